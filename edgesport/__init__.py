@@ -1,0 +1,1 @@
+"""Highlight reels and shot labels from sports video."""

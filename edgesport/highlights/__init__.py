@@ -1,0 +1,1 @@
+"""Scorers, and the selection that turns their scores into highlights."""

@@ -1,0 +1,132 @@
+"""Packs: folders of ONNX graphs, described by a `pack.json`."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edgesport.errors import PackError
+
+PACK_FORMAT = 1
+MANIFEST = "pack.json"
+SHIPPED = Path(__file__).parent / "packs"
+
+
+@dataclass(frozen=True, slots=True)
+class Pack:
+    """A learned model, with all that is needed to feed it and to read its output."""
+
+    folder: Path
+    name: str
+    task: str
+    labels: tuple[str, ...]
+    input: Mapping[str, Any]  # how pictures or signals are prepared for the graph
+    signals: tuple[str, ...]
+    settings: Mapping[str, Any]  # constants that belong to this model
+    graphs: Mapping[str, Mapping[str, str]]  # precision: {"file", "sha256"}
+    training: Mapping[str, Any]
+    results: Mapping[str, Any]
+
+    def read_graph(self, precision: str) -> bytes:
+        """Return the ONNX graph of one precision, checked against its checksum."""
+        entry = self.graphs[precision]
+        path = self.folder / entry["file"]
+        if path.resolve().parent != self.folder.resolve():
+            raise PackError(f"The pack {self.folder} names a file outside its folder.")
+        try:
+            graph = path.read_bytes()
+        except OSError as error:
+            raise PackError(f"{path} cannot be read: {error.strerror}.") from error
+        if hashlib.sha256(graph).hexdigest() != entry["sha256"]:
+            raise PackError(f"{path} does not match its checksum. Copy or train the pack again.")
+        return graph
+
+
+def shipped_packs(task: str) -> list[str]:
+    """Return the names of the packs for a task that come with edgesport."""
+    packs = (_read_manifest(manifest.parent) for manifest in SHIPPED.glob(f"*/{MANIFEST}"))
+    return sorted(pack.folder.name for pack in packs if pack.task == task)
+
+
+def load_pack(model: str | os.PathLike[str], task: str) -> Pack:
+    """Open a pack, given a shipped pack's name or a folder, and check that it is for `task`."""
+    names = shipped_packs(task)
+    folder = SHIPPED / model if model in names else Path(model)
+    if not (folder / MANIFEST).is_file():
+        raise PackError(
+            f"{model} is neither a built-in model ({', '.join(names)}) "
+            f"nor a folder with a {MANIFEST}."
+        )
+    pack = _read_manifest(folder)
+    if pack.task != task:
+        raise PackError(f"The pack {model} is for the task {pack.task}, not {task}.")
+    return pack
+
+
+def write_pack(
+    folder: Path,
+    *,
+    name: str,
+    task: str,
+    labels: Sequence[str],
+    graphs: Mapping[str, bytes],
+    input: Mapping[str, Any],
+    signals: Sequence[str] = (),
+    settings: Mapping[str, Any] | None = None,
+    training: Mapping[str, Any],
+    results: Mapping[str, Any],
+) -> Pack:
+    """Write a pack. `graphs` maps a precision, "float" or "int8", to a serialised ONNX graph."""
+    folder.mkdir(parents=True, exist_ok=True)
+    entries = {}
+    for precision, graph in graphs.items():
+        file = f"{precision}.onnx"
+        (folder / file).write_bytes(graph)
+        entries[precision] = {"file": file, "sha256": hashlib.sha256(graph).hexdigest()}
+    manifest = {
+        "format": PACK_FORMAT,
+        "name": name,
+        "task": task,
+        "labels": list(labels),
+        "input": input,
+        "signals": list(signals),
+        "settings": settings or {},
+        "graphs": entries,
+        "training": training,
+        "results": results,
+    }
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+    return _read_manifest(folder)
+
+
+def _read_manifest(folder: Path) -> Pack:
+    path = folder / MANIFEST
+    try:
+        manifest = json.loads(path.read_bytes())
+        if manifest["format"] == PACK_FORMAT:
+            return Pack(
+                folder=folder,
+                name=str(manifest["name"]),
+                task=str(manifest["task"]),
+                labels=tuple(map(str, manifest["labels"])),
+                input=dict(manifest["input"]),
+                signals=tuple(map(str, manifest["signals"])),
+                settings=dict(manifest["settings"]),
+                graphs={
+                    precision: {"file": str(entry["file"]), "sha256": str(entry["sha256"])}
+                    for precision, entry in dict(manifest["graphs"]).items()
+                },
+                training=dict(manifest["training"]),
+                results=dict(manifest["results"]),
+            )
+    except KeyError as error:
+        raise PackError(f"{path} lacks the key {error}.") from error
+    except (OSError, TypeError, ValueError) as error:
+        raise PackError(f"{path} cannot be read: {error}.") from error
+    raise PackError(
+        f"{path} has format {manifest['format']}, and this version reads format {PACK_FORMAT}. "
+        "Upgrade edgesport."
+    )

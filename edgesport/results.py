@@ -1,0 +1,66 @@
+"""The plain results that callers get. Times are seconds from the first frame; ranges half-open."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+FORMAT = 1  # of every JSON document that holds results
+VIEWS = ("long", "medium", "close_up", "out_of_field")
+
+
+class Span(NamedTuple):
+    """A range of time."""
+
+    start: float
+    end: float
+
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One input file, named as it was given, and its place on the timeline."""
+
+    path: str
+    offset: float
+    duration: float
+
+
+@dataclass(frozen=True, slots=True)
+class ViewLabel:
+    """What one picture shows: one of `VIEWS`, or a label of the user's own pack."""
+
+    view: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    """An unbroken run of frames from one camera."""
+
+    start: float
+    end: float
+    view: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """A written file, and the range of the recording that it really holds."""
+
+    path: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Highlight:
+    """A moment worth keeping, with its lead-in and follow-through."""
+
+    start: float
+    end: float
+    peak: float
+    score: float
+    reasons: tuple[str, ...]
+    clip: Clip | None = None

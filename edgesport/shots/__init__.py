@@ -1,0 +1,1 @@
+"""Cuts, and the view that each shot shows."""

@@ -1,0 +1,1 @@
+"""What scorers read, computed from a recording."""

@@ -1,0 +1,1 @@
+"""Desktop tools that train, evaluate and time edgesport. They are not installed."""
