@@ -1,0 +1,29 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Bytes = NDArray[np.uint8]
+_Counts = NDArray[np.int64]
+_Floats = NDArray[np.float32]
+
+BLOCK_SIZE: int
+MAX_SEARCH_RADIUS: int
+MAX_SHRINK_FACTOR: int
+VARIANTS: tuple[Kernels, ...]
+
+class ColourRange:
+    def __init__(
+        self, hue: float, saturation: float, intensity: float, tolerance: float, /
+    ) -> None: ...
+
+class Kernels:
+    @property
+    def name(self) -> str: ...
+    def shrink(self, plane: _Bytes, factor_x: int, factor_y: int, /) -> _Bytes: ...
+    def block_motion(
+        self, previous: _Bytes, current: _Bytes, radius: int, /
+    ) -> tuple[_Floats, _Floats, _Floats, _Floats]: ...
+    def sum_differences(self, a: _Bytes, b: _Bytes, /) -> int: ...
+    def colour_histogram(self, bgr: _Bytes, /) -> _Counts: ...
+    def hsi_histogram(self, bgr: _Bytes, /) -> _Counts: ...
+    def mask_colour(self, bgr: _Bytes, colours: ColourRange, /) -> NDArray[np.bool_]: ...
+    def count_colour(self, bgr: _Bytes, colours: ColourRange, /) -> int: ...
