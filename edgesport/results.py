@@ -1,5 +1,6 @@
 """The plain results that callers get. Times are seconds from the first frame; ranges half-open."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,17 @@ class Span(NamedTuple):
     @property
     def length(self) -> float:
         return self.end - self.start
+
+
+def merge_spans(spans: Iterable[Span], gap: float = 0.0) -> list[Span]:
+    """Return the spans in order, with those that overlap or lie within `gap` seconds joined."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1].end + gap:
+            merged[-1] = Span(merged[-1].start, max(merged[-1].end, end))
+        else:
+            merged.append(Span(start, end))
+    return merged
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,81 @@
+"""Open a local video file safely, and pick its streams by type."""
+
+import os
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Discard, Disposition
+
+from edgesport.errors import MediaError, MissingFileError
+
+# Only containers that hold their own pictures. Playlists and scripts would open other files.
+FORMATS = (
+    "asf,avi,dv,flv,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,"
+    "yuv4mpegpipe"
+)
+
+
+def open_container(path: str, *, name: str | None = None) -> InputContainer:
+    """Open a file for reading. Errors call it `name`, which defaults to the path."""
+    name = name or path
+    file = Path(path)
+    try:
+        if file.is_dir():
+            raise MediaError(f"{name} is a folder. Name the video files in it.")
+        if not file.exists():
+            raise MissingFileError(f"{name} does not exist.")
+        if not file.is_file():
+            raise MediaError(f"{name} is a device or a pipe, not a video file.")
+        if file.stat().st_size == 0:
+            raise MediaError(f"{name} is empty.")
+        return av.open(
+            f"file:{os.fspath(file.absolute())}",
+            container_options={"format_whitelist": FORMATS, "protocol_whitelist": "file"},
+            metadata_errors="replace",
+        )
+    except MissingFileError:
+        raise
+    except OSError as error:
+        if not os.access(file, os.R_OK):
+            raise MediaError(f"{name} cannot be read: {error.strerror}.") from error
+        raise MediaError(_why_unreadable(file, name)) from error
+    except av.FFmpegError as error:
+        raise MediaError(_why_unreadable(file, name)) from error
+
+
+def _why_unreadable(file: Path, name: str) -> str:
+    with file.open("rb") as handle:
+        head = handle.read(12)
+    if head[4:8] == b"ftyp":
+        return (
+            f"{name} has no readable index, so the recording was probably cut off. "
+            "Recover it with the camera's repair tool."
+        )
+    return f"{name} is not a video, or is in a format that edgesport does not read."
+
+
+def video_stream(container: InputContainer, name: str) -> av.VideoStream:
+    """Return the moving picture: not cover art, and the default track if there are several."""
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        raise MediaError(f"{name} has no video stream.")
+    stream = max(streams, key=lambda s: (s.frames != 1, bool(s.disposition & Disposition.default)))
+    if stream.codec_context is None:
+        raise MediaError(f"{name} uses a video codec that edgesport cannot decode.")
+    return stream
+
+
+def sound_stream(container: InputContainer) -> av.AudioStream | None:
+    """Return the default sound track that can be decoded, if there is one."""
+    streams = [
+        s for s in container.streams.audio if s.codec_context and s.codec_context.sample_rate
+    ]
+    return max(streams, key=lambda s: bool(s.disposition & Disposition.default), default=None)
+
+
+def read_only(container: InputContainer, *streams: av.stream.Stream) -> None:
+    """Let the demuxer skip the bytes of every other stream."""
+    wanted = {stream.index for stream in streams}
+    for stream in container.streams:
+        stream.discard = Discard.default if stream.index in wanted else Discard.all

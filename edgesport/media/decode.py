@@ -1,0 +1,221 @@
+"""Decode the frames that are asked for, with as few others as the codec allows."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from edgesport.errors import ArgumentError
+from edgesport.media.display import Frame
+from edgesport.media.index import BROKEN, KEY, PacketIndex
+from edgesport.media.recording import Recording
+from edgesport.media.sound import Listener, SoundDecoder
+from edgesport.media.video import PacketReader
+
+T = TypeVar("T")
+
+MOST_THREADS = 256
+# A run is held in memory while it waits for a thread. Larger ones stream through one decoder.
+LARGEST_HELD_BYTES = 16 << 20
+MOST_HELD_FRAMES = 320
+# From this size up, the deblocking filter makes no difference that a thumbnail would show.
+DRAFT_PIXELS = 1280 * 720
+
+
+def thread_count(threads: int | None) -> int:
+    """Return the threads to use: as many as asked for, or else every core allowed."""
+    if threads is None:
+        allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        return len(allowed) if allowed else os.cpu_count() or 1
+    if not isinstance(threads, int) or not 1 <= threads <= MOST_THREADS:
+        raise ArgumentError(f"threads is {threads!r}; give a whole number, 1 to {MOST_THREADS}.")
+    return threads
+
+
+@dataclass(slots=True)
+class Run:
+    """Packets that decode on their own, from a keyframe on, and the frames wanted of them."""
+
+    first: int
+    stop: int
+    frames: np.ndarray  # positions in the file's display order
+
+
+def plan_runs(index: PacketIndex, frames: np.ndarray) -> list[Run]:
+    """Return the runs that yield these frames of one file, given in display order."""
+    keys = np.flatnonzero(index.flags & KEY)
+    packets = index.shown[frames]
+    # By time, since the frames shown just before an open group's keyframe are stored after it.
+    groups = np.searchsorted(
+        np.maximum.accumulate(index.times[keys]), index.times[packets], "right"
+    )
+    starts = np.flatnonzero(np.diff(groups, prepend=-1)).tolist()
+    runs: list[Run] = []
+    begun = 0
+    for start, end in zip(starts, [*starts[1:], len(frames)], strict=False):
+        first, stop = int(keys[groups[start] - 1]), int(packets[start:end].max()) + 1
+        if not index.ordered:
+            stop = int(keys[groups[start]]) if groups[start] < len(keys) else len(index.times)
+        if runs and first < runs[-1].stop:
+            runs[-1] = Run(runs[-1].first, max(stop, runs[-1].stop), frames[begun:end])
+        else:
+            runs.append(Run(first, stop, frames[start:end]))
+            begun = start
+    return runs
+
+
+def decode_frames(
+    recording: Recording,
+    frames: Iterable[int] | np.ndarray,
+    prepare: Callable[[Frame], T],
+    *,
+    threads: int,
+    draft: bool = True,
+    listener: Listener | None = None,
+) -> Iterator[T]:
+    """Yield `prepare(frame)` for each frame, in display order, leaving out those that are lost.
+
+    `prepare` runs on the decoding threads. A draft is good enough for thumbnails only. A listener
+    hears the whole recording on the calling thread, whichever frames are wanted.
+    """
+    wanted = np.unique(np.fromiter(frames, np.int64))
+    bounds = np.searchsorted(wanted, recording.first_frames)
+    for number, file in enumerate(recording.files):
+        own = wanted[bounds[number] : bounds[number + 1]] - recording.first_frames[number]
+        on_sound = None
+        if listener and file.has_sound:
+            on_sound = SoundDecoder(file, recording.offsets[number], listener)
+        if len(own) or on_sound:
+            with PacketReader(file, on_sound) as reader:
+                decoders = _Decoders(recording, number, reader.stream, prepare, draft)
+                yield from _decode_runs(reader, decoders, plan_runs(file.index, own), threads)
+                if on_sound:
+                    reader.finish()
+
+
+def _decode_runs(
+    reader: PacketReader, decoders: "_Decoders[T]", runs: list[Run], threads: int
+) -> Iterator[T]:
+    waiting: deque[Future[list[T]]] = deque()
+    pool = ThreadPoolExecutor(threads, "edgesport-decode")
+    try:
+        for run in runs:
+            packets = reader.read(run.first, run.stop)
+            alone = threads == 1 or (len(runs) == 1 and run.stop - run.first > 1)
+            if alone or not decoders.can_hold(run):
+                while waiting:
+                    yield from waiting.popleft().result()
+                yield from decoders.decode(run, packets, threads)
+                continue
+            waiting.append(pool.submit(list, decoders.decode(run, list(packets), 1)))
+            while len(waiting) > 2 * threads or (waiting and waiting[0].done()):
+                yield from waiting.popleft().result()
+        while waiting:
+            yield from waiting.popleft().result()
+    finally:
+        decoders.stopped = True
+        pool.shutdown(cancel_futures=True)
+
+
+class _Decoders(Generic[T]):
+    """Decodes runs of one file. Each thread that calls gets a decoder and a scaler of its own."""
+
+    def __init__(
+        self,
+        recording: Recording,
+        number: int,
+        stream: av.VideoStream,
+        prepare: Callable[[Frame], T],
+        draft: bool,
+    ) -> None:
+        self._recording, self._prepare = recording, prepare
+        self._file = recording.files[number]
+        self._offset, self._first_frame = recording.offsets[number], recording.first_frames[number]
+        self._model = stream.codec_context
+        self._draft = draft and self._model.width * self._model.height >= DRAFT_PIXELS
+        self._local = threading.local()
+        self.stopped = False
+
+    def can_hold(self, run: Run) -> bool:
+        size = self._file.index.sizes[run.first : run.stop].sum()
+        return len(run.frames) <= MOST_HELD_FRAMES and size <= LARGEST_HELD_BYTES
+
+    def decode(
+        self, run: Run, packets: Iterable[tuple[int, av.Packet]], threads: int
+    ) -> Iterator[T]:
+        if not hasattr(self._local, "decoder"):
+            self._local.decoder = self._new_decoder(threads)
+            self._local.scaler = VideoReformatter()
+        index = self._file.index
+        wanted = dict(zip(index.shown[run.frames].tolist(), run.frames.tolist(), strict=True))
+        for count, stored in enumerate(self._pictures(packets, wanted)):
+            # Where the file gives no display times, the decoder's own order is all there is.
+            packet = stored.pts if index.ordered else self._nth_shown(run, count)
+            if packet in wanted:
+                number = wanted.pop(packet) + self._first_frame
+                time = float(self._recording.times[number])
+                if stored.is_corrupt:
+                    self._recording.report_damage(time)
+                yield self._prepare(
+                    Frame(number, time, stored, self._file.display, self._local.scaler)
+                )
+
+    def _nth_shown(self, run: Run, count: int) -> int | None:
+        index = self._file.index
+        at = np.searchsorted(self._recording.times, index.times[run.first] + self._offset)
+        at += count - self._first_frame
+        return int(index.shown[at]) if at < len(index.shown) else None
+
+    def _pictures(
+        self, packets: Iterable[tuple[int, av.Packet]], wanted: dict[int, int]
+    ) -> Iterator[av.VideoFrame]:
+        decoder, index = self._local.decoder, self._file.index
+        decoder.flush_buffers()
+        for number, packet in packets:
+            if self.stopped:
+                return
+            if index.flags[number] & BROKEN:
+                continue
+            needed = number in wanted or packet.is_keyframe or not index.ordered
+            decoder.skip_frame = "DEFAULT" if needed else "NONREF"
+            packet.pts, packet.dts = number, None  # The picture comes out with this number on it.
+            yield from self._send(packet, number)
+        yield from self._send(None, None)
+
+    def _send(self, packet: av.Packet | None, number: int | None) -> list[av.VideoFrame]:
+        try:
+            return self._local.decoder.decode(packet)
+        except av.FFmpegError:
+            if number is not None:
+                self._recording.report_damage(self._file.index.times[number] + self._offset)
+            return []
+
+    def _new_decoder(self, threads: int) -> av.VideoCodecContext:
+        model = self._model
+        decoder = av.CodecContext.create(model.name, "r")
+        assert isinstance(decoder, av.VideoCodecContext)
+        decoder.extradata = model.extradata
+        for name in (
+            "width",
+            "height",
+            "pix_fmt",
+            "bits_per_coded_sample",
+            "color_range",
+            "color_primaries",
+            "color_trc",
+            "colorspace",
+        ):
+            if (value := getattr(model, name)) is not None:
+                setattr(decoder, name, value)
+        if model.name in ("prores", "mpeg4", "rawvideo") and model.codec_tag.isascii():
+            decoder.codec_tag = model.codec_tag  # These tell their variants apart by it.
+        decoder.thread_count, decoder.thread_type = threads, "AUTO"
+        decoder.options = {"skip_loop_filter": "all"} if self._draft else {}
+        return decoder

@@ -1,0 +1,89 @@
+"""How stored pixels are meant to be shown, and small upright pictures made accordingly."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+THUMBNAIL_PIXELS = 320 * 180
+
+
+class Region(NamedTuple):
+    """A rectangle in the pixels of the upright picture."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class Display:
+    """The size of the upright picture, and the steps that lead to it from the stored one."""
+
+    width: int
+    height: int
+    transpose: bool
+    flip_x: bool
+    flip_y: bool
+    pixel_aspect: Fraction
+    matrix: tuple[int, ...] | None  # the file's own display matrix
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> "Display":
+        stored = frame.side_data.get("DISPLAYMATRIX")
+        matrix = None if stored is None else tuple(np.frombuffer(bytes(stored), np.int32).tolist())
+        # A stored point (x, y) is shown at (a x + c y, b x + d y).
+        a, b, _, c, d = matrix[:5] if matrix else (1, 0, 0, 0, 1)
+        transpose = abs(b) > abs(a)
+        flip_x, flip_y = (c < 0, b < 0) if transpose else (a < 0, d < 0)
+        pixel_aspect = pixel_aspect or Fraction(1)
+        size = round(frame.width * pixel_aspect), frame.height
+        width, height = size[::-1] if transpose else size
+        return cls(width, height, transpose, flip_x, flip_y, pixel_aspect, matrix)
+
+    def upright(self, stored: np.ndarray) -> np.ndarray:
+        """Return a view of the pixels, turned and mirrored for display."""
+        turned = stored.swapaxes(0, 1) if self.transpose else stored
+        return turned[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A decoded frame. It belongs to the thread that it was handed to."""
+
+    number: int  # on the recording's timeline, in display order
+    time: float
+    stored: av.VideoFrame
+    display: Display
+    scaler: VideoReformatter
+
+    def picture(
+        self, pixels: int = THUMBNAIL_PIXELS, *, grey: bool = False, region: Region | None = None
+    ) -> np.ndarray:
+        """Return the frame, or a region of it, upright and scaled to about so many pixels."""
+        display = self.display
+        x, y, width, height = region or (0, 0, display.width, display.height)
+        scale = math.sqrt(pixels / (width * height))
+        if region:
+            # Enlarging the whole frame for a small region's sake would add work and no detail.
+            scale = min(scale, max(1.0, math.sqrt(pixels / (display.width * display.height))))
+        size = [max(1, round(side * scale)) for side in (display.width, display.height)]
+        across, down = size[::-1] if display.transpose else size
+        scaled = self.scaler.reformat(
+            self.stored,
+            across,
+            down,
+            "gray" if grey else "bgr24",
+            interpolation="AREA",
+            dst_color_range="JPEG",
+            threads=1,
+        )
+        picture = display.upright(scaled.to_ndarray())
+        top, left = int(y * scale), int(x * scale)
+        rows, columns = max(1, round(height * scale)), max(1, round(width * scale))
+        return np.ascontiguousarray(picture[top : top + rows, left : left + columns])

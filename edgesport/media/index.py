@@ -1,0 +1,182 @@
+"""What a file's video packets tell without being decoded: times, sizes, keyframes, damage."""
+
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from edgesport.errors import MediaError
+from edgesport.results import Span
+
+KEY, HIDDEN, BROKEN = 1, 2, 4  # bits of a packet's flags
+NO_TIME = -(2**63)
+DEFAULT_PERIOD = 1 / 25  # seconds a frame, for a stream that states no times and no rate
+LONGEST_REORDER = 20  # frames by which a timestamp may fall back without the clock having jumped
+LONGEST_PAUSE = 3600.0  # seconds between frames; more is a jump of the clock
+SHORTEST_LOSS = 0.5  # seconds without a frame that count as lost, in a file that has no index
+MOST_READ_ERRORS = 100  # in a row, before the rest of a file is given up
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PacketIndex:
+    """One row a packet, in the order of the file."""
+
+    times: np.ndarray  # when its frame is shown, in seconds from the first frame shown
+    sizes: np.ndarray  # bytes
+    flags: np.ndarray
+    positions: np.ndarray  # bytes into the file
+    stamps: np.ndarray  # its own presentation timestamp, or NO_TIME
+    shown: np.ndarray  # the numbers of the packets that are shown, in display order
+    period: float  # the usual seconds a frame
+    duration: float
+    # False where frames are stored out of order and the file does not say when each is shown.
+    ordered: bool
+    # From each of these positions on, what turns the file's own clock into `times`.
+    clock_positions: np.ndarray
+    clock_shifts: np.ndarray
+    damaged: tuple[Span, ...]
+
+    def clock_shift(self, position: int | None) -> float:
+        """Return the seconds to add to the timestamp of any stream's packet at this position."""
+        if len(self.clock_shifts) == 1 or position is None:
+            return float(self.clock_shifts[0])
+        return float(self.clock_shifts[np.searchsorted(self.clock_positions, position, "right")])
+
+
+def demux(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet]:
+    """Yield the streams' packets, reading on past damage."""
+    errors = 0
+    while errors < MOST_READ_ERRORS:
+        try:
+            for packet in container.demux(*streams):
+                if packet.size:
+                    errors = 0
+                    yield packet
+            return
+        except av.FFmpegError:
+            errors += 1
+
+
+def build_index(container: InputContainer, stream: av.VideoStream, name: str) -> PacketIndex:
+    """Read every packet of the stream once."""
+    stamps, sizes, positions, flags, last_ticks = _read_rows(container, stream)
+    keys = np.flatnonzero(flags & KEY)
+    if not len(keys):
+        raise MediaError(f"{name} holds no picture that can be decoded.")
+    tick = float(stream.time_base or 1)
+    period = _usual_period(stamps, tick, last_ticks, stream)
+    clock = _fill_missing(stamps, tick, period)
+    jumps, shifts = _clock_jumps(clock, period)
+    times = clock + shifts[np.searchsorted(jumps, np.arange(len(clock)), "right")]
+
+    # What comes before the first keyframe, in the file or on the screen, cannot be decoded.
+    flags[: keys[0]] |= HIDDEN
+    flags[times < times[keys[0]]] |= HIDDEN
+    shown = np.flatnonzero(~flags & HIDDEN).astype(np.int32)
+    if not len(shown):
+        raise MediaError(f"{name} holds no picture that can be decoded.")
+    shown = shown[np.argsort(times[shown], kind="stable")]
+    origin = times[shown[0]]
+    times -= origin
+    last_period = last_ticks * tick if period / 2 <= last_ticks * tick <= period * 2 else period
+    duration = float(times[shown[-1]] + last_period)
+
+    damaged = _broken_spans(times, flags, duration)
+    if "mov" not in container.format.name:
+        damaged += _gaps(times[shown], period)
+    elif len(stream.index_entries) > len(times):
+        damaged.append(Span(duration, duration + (len(stream.index_entries) - len(times)) * period))
+    untimed = container.format.name == "avi" or bool((stamps == NO_TIME).all())
+    return PacketIndex(
+        times=times,
+        sizes=sizes,
+        flags=flags,
+        positions=positions,
+        stamps=stamps,
+        shown=shown,
+        period=period,
+        duration=duration,
+        ordered=not (untimed and stream.codec_context.has_b_frames),
+        clock_positions=np.maximum.accumulate(positions)[jumps],
+        clock_shifts=shifts - origin,
+        damaged=tuple(damaged),
+    )
+
+
+def _read_rows(
+    container: InputContainer, stream: av.VideoStream
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
+    stamps, sizes, positions, flags = array("q"), array("i"), array("q"), array("B")
+    prefixed = _has_length_prefixes(stream)
+    latest, last_ticks = NO_TIME, 0
+    for packet in demux(container, stream):
+        stamp, size, position = packet.pts, packet.size, packet.pos
+        broken = packet.is_corrupt or (
+            prefixed and not 0 < int.from_bytes(memoryview(packet)[:4], "big") < size
+        )
+        stamps.append(NO_TIME if stamp is None else stamp)
+        sizes.append(size)
+        positions.append(-1 if position is None else position)
+        flags.append(KEY * packet.is_keyframe | HIDDEN * packet.is_discard | BROKEN * broken)
+        if stamps[-1] >= latest:
+            latest, last_ticks = stamps[-1], packet.duration or 0
+    rows = (np.asarray(column) for column in (stamps, sizes, positions, flags))
+    return next(rows), next(rows), next(rows), next(rows), last_ticks
+
+
+def _has_length_prefixes(stream: av.VideoStream) -> bool:
+    """Whether each packet starts with a four-byte length, which damage gives away."""
+    header = stream.codec_context.extradata or b""
+    at = {"h264": 4, "hevc": 21}.get(stream.codec_context.name)
+    return at is not None and len(header) > at and header[0] == 1 and header[at] & 3 == 3
+
+
+def _usual_period(
+    stamps: np.ndarray, tick: float, last_ticks: int, stream: av.VideoStream
+) -> float:
+    steps = np.diff(np.unique(stamps[stamps != NO_TIME]))
+    if len(steps):
+        # A mean, since a coarse clock rounds each step; of the usual steps, so that gaps stay out.
+        return float(steps[steps <= 1.5 * np.median(steps)].mean()) * tick
+    rate = stream.codec_context.framerate or stream.guessed_rate
+    return float(1 / rate) if rate else last_ticks * tick or DEFAULT_PERIOD
+
+
+def _fill_missing(stamps: np.ndarray, tick: float, period: float) -> np.ndarray:
+    """Return seconds by the file's clock. A packet with no time follows the one before it."""
+    numbers = np.arange(len(stamps))
+    known = np.flatnonzero(stamps != NO_TIME)
+    if not len(known):
+        return numbers * period
+    nearest = known[np.maximum(np.searchsorted(known, numbers, "right") - 1, 0)]
+    return stamps[nearest] * tick + (numbers - nearest) * period
+
+
+def _clock_jumps(clock: np.ndarray, period: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the packets at which the clock restarts, and a shift for each stretch between."""
+    steps = np.diff(clock)
+    falls = steps < -max(1.0, LONGEST_REORDER * period)
+    jumps = np.flatnonzero(falls | (steps > LONGEST_PAUSE)) + 1
+    starts = np.concatenate([[0], jumps])
+    earliest, latest = np.minimum.reduceat(clock, starts), np.maximum.reduceat(clock, starts)
+    return jumps, np.concatenate([[0.0], np.cumsum(latest[:-1] + period - earliest[1:])])
+
+
+def _broken_spans(times: np.ndarray, flags: np.ndarray, duration: float) -> list[Span]:
+    """A broken packet spoils the pictures up to the next sound keyframe."""
+    broken = np.flatnonzero(flags & BROKEN)
+    keys = np.flatnonzero(flags & (KEY | BROKEN) == KEY)
+    ends = np.append(times[keys], duration)[np.searchsorted(keys, broken)]
+    return [
+        Span(max(0.0, float(start)), float(end))
+        for start, end in zip(times[broken], ends, strict=True)
+        if end > max(0.0, start)
+    ]
+
+
+def _gaps(times: np.ndarray, period: float) -> list[Span]:
+    before = np.flatnonzero(np.diff(times) > max(SHORTEST_LOSS, 5 * period))
+    return [Span(float(times[n] + period), float(times[n + 1])) for n in before]
