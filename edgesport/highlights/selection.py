@@ -1,0 +1,118 @@
+"""Turn a score curve into whole highlights that fit a length."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgesport.highlights.edges import SLACK, Edges
+from edgesport.highlights.moments import Moment, find_moments
+from edgesport.highlights.scorer import STANDS_OUT, Pacing, Scores
+from edgesport.results import Highlight, Span
+from edgesport.signals.grid import STEP, steps_in
+
+REASON_HOLDS = 0.5  # the evidence from which a reason is given
+CUT_REACH = 0.5  # the share of a follow-through by which it may grow to end on a cut
+TRIM_TRIES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    """A highlight in the making: one or more moments, the best first."""
+
+    span: Span
+    written: Span
+    moments: tuple[Moment, ...]
+
+
+class _Reel:
+    """Parts that keep their distance, and together never outgrow the length."""
+
+    def __init__(self, edges: Edges, merge_gap: float, length: float) -> None:
+        self._edges, self._merge_gap = edges, merge_gap
+        self.room = length
+        self.parts: list[_Part] = []
+        self._starts, self._ends = np.empty(0), np.empty(0)  # of the parts, as written
+
+    def add(self, span: Span, moment: Moment) -> bool:
+        """Take in a span, merging it with its neighbours, if there is room."""
+        span = self._edges.align(span)
+        if span.length <= 0:
+            return False
+        written = self._edges.written(span)
+        first = int(np.searchsorted(self._ends, written.start - self._merge_gap))
+        stop = int(np.searchsorted(self._starts, written.end + self._merge_gap, "right"))
+        near = self.parts[first:stop]
+        if near:
+            span = Span(min(span.start, near[0].span.start), max(span.end, near[-1].span.end))
+            written = self._edges.written(span)
+        cost = written.length - sum(part.written.length for part in near)
+        if cost > self.room + SLACK:
+            return False
+        self.room -= cost
+        moments = {moment, *(other for part in near for other in part.moments)}
+        ranked = tuple(sorted(moments, key=lambda other: (-other.score, other.peak)))
+        self.parts[first:stop] = [_Part(span, written, ranked)]
+        self._starts = np.concatenate([self._starts[:first], [written.start], self._starts[stop:]])
+        self._ends = np.concatenate([self._ends[:first], [written.end], self._ends[stop:]])
+        return True
+
+
+def select(
+    scores: Scores,
+    pacing: Pacing,
+    edges: Edges,
+    *,
+    length: float | None = None,
+    threshold: float = STANDS_OUT,
+) -> list[Highlight]:
+    """Return highlights in order of time. As written, they last no longer than `length`.
+
+    The length goes first to the moments that stand out, then to their full lead-in and
+    follow-through, and last to lesser moments. With no length, lesser moments are left out.
+    """
+    lowest = threshold if length is None else min(threshold, pacing.floor)
+    moments = list(find_moments(scores.curve, pacing, lowest))
+    reel = _Reel(edges, pacing.merge_gap, math.inf if length is None else length)
+    strong = [moment for moment in moments if moment.score >= threshold]
+    kept = [moment for moment in strong if _admit(reel, moment, pacing, edges)]
+    _widen(reel, kept, pacing, edges)
+    kept = [moment for moment in moments[len(strong) :] if _admit(reel, moment, pacing, edges)]
+    _widen(reel, kept, pacing, edges)
+    return [_highlight(part, scores) for part in reel.parts]
+
+
+def _admit(reel: _Reel, moment: Moment, pacing: Pacing, edges: Edges) -> bool:
+    """Add a moment with its least margins. Only the best one is ever cut short to fit."""
+    end = moment.end + pacing.follow_through.least
+    span = Span(moment.start - pacing.lead_in.least, end)
+    on_cut = edges.cut_near(end, Span(end, end + CUT_REACH * pacing.follow_through.least))
+    if reel.add(Span(span.start, on_cut), moment) or reel.add(span, moment):
+        return True
+    if reel.parts:
+        return False
+    start, end = max(0.0, span.start), min(span.end, edges.duration)
+    for size in np.linspace(min(reel.room, end - start), 0.0, TRIM_TRIES, endpoint=False):
+        before = size * (moment.peak - start) / (end - start)
+        if reel.add(Span(moment.peak - before, moment.peak - before + size), moment):
+            break
+    return False
+
+
+def _widen(reel: _Reel, moments: list[Moment], pacing: Pacing, edges: Edges) -> None:
+    after = pacing.follow_through
+    for moment in moments:
+        reach = Span(moment.end + after.least, moment.end + (1 + CUT_REACH) * after.wanted)
+        end = edges.cut_near(moment.end + after.wanted, reach)
+        reel.add(Span(moment.start - pacing.lead_in.wanted, end), moment)
+
+
+def _highlight(part: _Part, scores: Scores) -> Highlight:
+    best = part.moments[0]
+    steps = slice(round(best.start / STEP), steps_in(best.end))
+    strengths = {reason: float(held[steps].max()) for reason, held in scores.evidence.items()}
+    ranked = sorted(strengths, key=lambda reason: -strengths[reason])
+    reasons = [reason for reason in ranked if strengths[reason] >= REASON_HOLDS] or ranked[:1]
+    start, end = part.span
+    peak = best.peak if start <= best.peak < end else (start + end) / 2
+    return Highlight(start, end, peak, best.score, tuple(reasons))
