@@ -1,0 +1,125 @@
+"""A cheap first pass over a recording: a frame every few seconds, and where cuts may lie."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from edgesport.media.decode import decode_frames
+from edgesport.media.display import Frame
+from edgesport.media.recording import Recording
+from edgesport.media.sampling import sample_frames
+from edgesport.media.sound import Listener
+from edgesport.progress import Progress, track
+from edgesport.results import Span
+from edgesport.shots.likeness import Look, trait_distances, unexplained
+from edgesport.shots.size_clues import SizeClues
+from edgesport.shots.views import ViewClassifier
+
+PICTURE_SIZE = (32, 18)  # width and height, in pixels
+# The shortest and the longest seconds between samples.
+USUAL_GAPS = (1.75, 3.1)
+THOROUGH_GAPS = (0.9, 2.1)
+DENSE_GAPS = (0.4, 1.0)
+LONGEST_STEADY_GAP = 6.1  # seconds without a sample, where packet sizes show no cut
+DENSE_PIXELS = 1e9  # in all of a recording's frames, under which dense samples cost about a second
+SEARCH_RADIUS = 12  # pixels of a look, that the camera may pan between samples
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Survey:
+    """Samples of a recording, and the gaps between them. A gap includes the sample that ends it."""
+
+    frames: np.ndarray  # (n,) numbers
+    times: np.ndarray  # (n,)
+    views: np.ndarray | None  # (n, labels) probabilities
+    pictures: np.ndarray  # (n, 18, 32, 3) BGR
+    cut_chance: np.ndarray  # (n - 1,) that the gap holds a boundary, 0 to 1
+    cut_times: np.ndarray  # (n - 1,) where in the gap it would be
+
+
+def survey(
+    recording: Recording,
+    classifier: ViewClassifier | None,
+    *,
+    threads: int,
+    span: Span | None = None,
+    thorough: bool = False,
+    listener: Listener | None = None,
+    progress: Progress | None = None,
+) -> Survey:
+    """Sample a recording, or a span of it. The listener hears all of its sound meanwhile.
+
+    A thorough survey leaves out no keyframe on the word of packet sizes, and reaches the last frame.
+    """
+    clues = SizeClues(recording)
+    wanted = choose_samples(recording, clues, span or Span(0.0, recording.duration), thorough)
+
+    def prepare(frame: Frame) -> tuple[int, Look, np.ndarray | None]:
+        picture = frame.picture()
+        views = classifier.probabilities(picture) if classifier else None
+        return frame.number, Look.of(picture), views
+
+    frames: list[int] = []
+    views, pictures, evidence = [], [], []
+    previous = None
+    samples = decode_frames(recording, wanted, prepare, threads=threads, listener=listener)
+    for number, look, view in track(samples, len(wanted), "Surveying", progress):
+        if previous:
+            evidence.append(gap_evidence(previous, look, clues, frames[-1], number))
+        previous = look
+        frames.append(number)
+        views.append(view)
+        pictures.append(cv2.resize(look.bgr, PICTURE_SIZE, interpolation=cv2.INTER_AREA))
+    return Survey(
+        frames=np.array(frames, int),
+        times=recording.times[frames],
+        views=np.array(views).reshape(-1, len(classifier.labels)) if classifier else None,
+        pictures=np.array(pictures, np.uint8).reshape(-1, *PICTURE_SIZE[::-1], 3),
+        cut_chance=_cut_chance(evidence),
+        cut_times=recording.times[[clues.likeliest_cut(*gap) for gap in pairwise(frames)]],
+    )
+
+
+def pixels_in(recording: Recording) -> int:
+    """Return the pixels of all the frames, which is what decoding them costs."""
+    return sum(f.display.width * f.display.height * len(f.index.shown) for f in recording.files)
+
+
+def choose_samples(
+    recording: Recording, clues: SizeClues, span: Span, thorough: bool
+) -> np.ndarray:
+    """Return the numbers of the frames to look at."""
+    dense = pixels_in(recording) < DENSE_PIXELS
+    gaps = DENSE_GAPS if dense else THOROUGH_GAPS if thorough else USUAL_GAPS
+    first, stop = recording.frame_from(span.start), recording.frame_from(span.end)
+    samples = sample_frames(recording, *gaps)
+    samples = samples[(first <= samples) & (samples < stop)]
+    if first < stop and (thorough or dense or not len(samples)):
+        return np.union1d(samples, [first, stop - 1])
+    return _without_steady(samples, recording.times, clues)
+
+
+def _without_steady(samples: np.ndarray, times: np.ndarray, clues: SizeClues) -> np.ndarray:
+    kept = samples[:1].tolist()
+    for before, sample, after in zip(samples, samples[1:], samples[2:], strict=False):
+        if times[after] - times[kept[-1]] > LONGEST_STEADY_GAP or not clues.steady(before, sample):
+            kept.append(sample)
+    return np.union1d(kept, samples[-1:]).astype(int)
+
+
+def gap_evidence(
+    earlier: Look, later: Look, clues: SizeClues, after: int, last: int
+) -> list[float]:
+    """Return the measures of a gap from which its chance of a cut is worked out."""
+    return [
+        *trait_distances(earlier.traits, later.traits).tolist(),
+        *unexplained(earlier, later, SEARCH_RADIUS),
+        clues.jump(after, last) if clues.informative else 0.55,
+    ]
+
+
+def _cut_chance(evidence: list[list[float]]) -> np.ndarray:
+    rows = np.array(evidence).reshape(-1, 9)
+    return 1 / (1 + np.exp(-(14 * (rows[:, 0] - 0.55) + 5 * (np.minimum(rows[:, 8], 0.9) - 0.55))))
