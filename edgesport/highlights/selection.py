@@ -13,6 +13,7 @@ from edgesport.signals.grid import STEP, steps_in
 
 REASON_HOLDS = 0.5  # the evidence from which a reason is given
 CUT_REACH = 0.5  # the share of a follow-through by which it may grow to end on a cut
+MARGIN_WORTH = 0.5  # of a moment's score: what its full lead-in and follow-through compete with
 TRIM_TRIES = 20
 
 
@@ -68,17 +69,21 @@ def select(
 ) -> list[Highlight]:
     """Return highlights in order of time. As written, they last no longer than `length`.
 
-    The length goes first to the moments that stand out, then to their full lead-in and
-    follow-through, and last to lesser moments. With no length, lesser moments are left out.
+    As in a skimming curve, a falling threshold takes in more and more until the length is full.
+    It takes whole moments, and later their full lead-in and follow-through. With no length, it
+    takes all of every moment that reaches `threshold`.
     """
     lowest = threshold if length is None else min(threshold, pacing.floor)
     moments = list(find_moments(scores.curve, pacing, lowest))
     reel = _Reel(edges, pacing.merge_gap, math.inf if length is None else length)
-    strong = [moment for moment in moments if moment.score >= threshold]
-    kept = [moment for moment in strong if _admit(reel, moment, pacing, edges)]
-    _widen(reel, kept, pacing, edges)
-    kept = [moment for moment in moments[len(strong) :] if _admit(reel, moment, pacing, edges)]
-    _widen(reel, kept, pacing, edges)
+    offers = [(moment.score, False, moment) for moment in moments]
+    offers += [(moment.score * MARGIN_WORTH, True, moment) for moment in moments]
+    kept = set()
+    for _, margins, moment in sorted(offers, key=lambda offer: -offer[0]):
+        if not margins and _admit(reel, moment, pacing, edges):
+            kept.add(moment)
+        elif margins and moment in kept:
+            _widen(reel, moment, pacing, edges)
     return [_highlight(part, scores) for part in reel.parts]
 
 
@@ -99,12 +104,11 @@ def _admit(reel: _Reel, moment: Moment, pacing: Pacing, edges: Edges) -> bool:
     return False
 
 
-def _widen(reel: _Reel, moments: list[Moment], pacing: Pacing, edges: Edges) -> None:
+def _widen(reel: _Reel, moment: Moment, pacing: Pacing, edges: Edges) -> None:
     after = pacing.follow_through
-    for moment in moments:
-        reach = Span(moment.end + after.least, moment.end + (1 + CUT_REACH) * after.wanted)
-        end = edges.cut_near(moment.end + after.wanted, reach)
-        reel.add(Span(moment.start - pacing.lead_in.wanted, end), moment)
+    reach = Span(moment.end + after.least, moment.end + (1 + CUT_REACH) * after.wanted)
+    end = edges.cut_near(moment.end + after.wanted, reach)
+    reel.add(Span(moment.start - pacing.lead_in.wanted, end), moment)
 
 
 def _highlight(part: _Part, scores: Scores) -> Highlight:
