@@ -26,8 +26,11 @@ set(KERNEL_SOURCES
     csrc/block_motion.cpp
     csrc/colour_histogram.cpp
     csrc/colour_match.cpp
+    csrc/components.cpp
     csrc/frame_change.cpp
     csrc/hsi_histogram.cpp
+    csrc/lbp_histogram.cpp
+    csrc/ltrp_histogram.cpp
     csrc/shrink.cpp
     csrc/table.cpp)
 

@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "dispatch.h"
@@ -24,6 +25,7 @@ void require(bool condition) {
 Image view(const ByteArray& array, Index channels) {
   require(channels == 1 ? array.ndim() == 2 : array.ndim() == 3 && array.shape(2) == channels);
   require(array.size() > 0 && (array.shape(1) == 1 || array.strides(1) == channels));
+  require(array.size() / channels <= kMaxPixels);
   require(channels == 1 || array.strides(2) == 1);
   return {array.data(), array.shape(0), array.shape(1), channels, array.strides(0)};
 }
@@ -85,10 +87,27 @@ int64_t count_colour(const Kernels& kernels, const ByteArray& bgr, ColourRange r
   return without_gil(kernels.count_colour, view(bgr, 3), range);
 }
 
+py::tuple components(const Kernels& kernels, const ByteArray& mask) {
+  const Image image = view(mask, 1);
+  std::vector<int32_t> scratch(kScratchRows * (image.width + kScratchMargin));
+  // Left uninitialised: this is room for the worst case, and most of it is never touched.
+  const std::unique_ptr<Component[]> found(
+      new Component[(image.height + 1) / 2 * ((image.width + 1) / 2)]);
+  const Index count = without_gil(kernels.find_components, image, scratch.data(), found.get());
+  py::array_t<int32_t> areas(Shape{count}), boxes(Shape{count, 4});
+  int32_t *area = areas.mutable_data(), *box = boxes.mutable_data();
+  std::for_each_n(found.get(), count, [&](const Component& c) {
+    *area++ = c.area;
+    for (const int32_t value : {c.left, c.top, c.right - c.left, c.bottom - c.top}) *box++ = value;
+  });
+  return py::make_tuple(areas, boxes);
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
   module.attr("BLOCK_SIZE") = kBlockSize;
+  module.attr("MAX_PIXELS") = kMaxPixels;
   module.attr("MAX_SEARCH_RADIUS") = kMaxSearchRadius;
   module.attr("MAX_SHRINK_FACTOR") = kMaxShrinkFactor;
 
@@ -102,6 +121,9 @@ PYBIND11_MODULE(_native, module) {
       .def("colour_histogram", histogram<&Kernels::colour_histogram, 3, kColourBins>)
       .def("hsi_histogram",
            histogram<&Kernels::hsi_histogram, 3, kHueLevels, kSaturationLevels, kIntensityLevels>)
+      .def("lbp_histogram", histogram<&Kernels::lbp_histogram, 1, kPatternCodes>)
+      .def("ltrp_histogram", histogram<&Kernels::ltrp_histogram, 1, kTetraPatterns, kPatternCodes>)
+      .def("components", components)
       .def("mask_colour", mask_colour)
       .def("count_colour", count_colour);
 

@@ -1,10 +1,9 @@
 // Pixels near a colour by the cylindrical HSI distance (Ekin, Tekalp and Mehrotra, 2003).
 //
 // With the colour's H0, S0, I0 and tolerance T, a pixel matches when
-//   (I - I0)^2 + S^2 + S0^2 - 2 S S0 cos(H - H0) < T^2.
-// Here S = excess / sum, and H is the angle of (u, sqrt(3) v), whose length is the chroma. So
-//   chroma * (sum^2 ((I - I0)^2 + S0^2 - T^2) + excess^2) < excess * sum * 2 S0 (u, sqrt(3) v).H0,
-// and squaring both sides, signs kept, leaves no division, root or angle.
+//   (I - I0)^2 + S^2 + S0^2 - T^2 < 2 S S0 cos(H - H0).
+// H is the angle of the vector (R - B) at 60 degrees + (G - R) at 120 degrees, whose length is the
+// chroma. So chroma * cos(H - H0) is linear in the channels, and no angle need be found.
 #include "simd.h"
 
 namespace edgesport::VARIANT {
@@ -12,37 +11,29 @@ namespace {
 
 Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
 
-Floats signed_square(Floats values) { return values * Floats(Ints(values) & INT32_MAX); }
-
 class Matcher {
  public:
   explicit Matcher(ColourRange range)
       : intensity_(range.intensity),
         offset_(range.saturation * range.saturation - range.tolerance * range.tolerance),
-        along_u_(2 * range.saturation * __builtin_cosf(range.hue)),
-        along_v_(2 * range.saturation * __builtin_sinf(range.hue) * __builtin_sqrtf(3)) {}
+        along_u_(2 * range.saturation * __builtin_cosf(range.hue - kSixthTurn)),
+        along_v_(2 * range.saturation * __builtin_cosf(range.hue - 2 * kSixthTurn)) {}
 
   // All bits are set in the lanes that match.
   Ints operator()(Pixels pixels) const {
     const auto [blue, green, red] = pixels;
-    const Ints total = blue + green + red, least = min3(blue, green, red);
-    const Floats excess = to_floats(total - 3 * least);
+    const Floats sum = to_floats(blue + green + red), least = to_floats(min(blue, min(green, red)));
     // Black has no sum and greys have no chroma; the floors leave them a saturation of 0.
-    const Floats sum = to_floats(total) + kFloor;
-    const Floats u = to_floats(3 * red - total) + kFloor, v = to_floats(green - blue);
+    const Floats saturation = (sum - 3 * least) / (sum + kFloor);
+    const Floats u = to_floats(red - blue) + kFloor, v = to_floats(green - red);
+    const Floats chroma = square_root(u * (u + v) + v * v);
     const Floats lighter = sum * (1.0f / (3 * UINT8_MAX)) - intensity_;
-    const Floats left = sum * sum * (lighter * lighter + offset_) + excess * excess;
-    const Floats right = excess * sum * (u * along_u_ + v * along_v_);
-    return signed_square(left) * (u * u + 3 * v * v) < signed_square(right);
+    return (saturation * saturation + (lighter * lighter + offset_)) * chroma <
+           saturation * (u * along_u_ + v * along_v_);
   }
 
  private:
-  static Ints min3(Ints a, Ints b, Ints c) {
-    const Ints less = a < b ? a : b;
-    return less < c ? less : c;
-  }
-
-  static constexpr float kFloor = 1e-4f;
+  static constexpr float kFloor = 1e-6f, kSixthTurn = 1.04719755f;
   float intensity_, offset_, along_u_, along_v_;
 };
 
@@ -64,7 +55,7 @@ int64_t count_colour(Image bgr, ColourRange range) {
   for (Index y = 0; y < bgr.height; ++y) {
     Ints counts{};
     for_each_pixels(row(bgr, y), bgr.width, [&](Pixels pixels, Index, int count) {
-      counts -= matches(pixels) & (lane_numbers() < count);
+      counts = matches(pixels) & (lane_numbers() < count) ? counts + 1 : counts;
     });
     for (int lane = 0; lane < kLanes; ++lane) total += counts[lane];
   }

@@ -8,7 +8,11 @@
 #if defined(EDGESPORT_SCALAR)
 #define VECTOR_BYTES 8
 #elif defined(__x86_64__)
+// GCC 12 warns about the deliberately undefined vectors in its own header.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 #if defined(__AVX512BW__)
 #define VECTOR_BYTES 64
 #define X86(operation) _mm512_##operation
@@ -62,6 +66,33 @@ inline Ints block_differences(const uint8_t* a, const uint8_t* b, Index stride) 
   for (Index at = 0; at < kBlockSize * stride; at += stride)
     for (int x = 0; x < kBlockSize; ++x) sum += __builtin_abs(a[at + x] - b[at + x]);
   return Ints{sum};
+#endif
+}
+
+inline Floats square_root(Floats values) {
+#if defined(X86)
+  return X86(sqrt_ps)(values);
+#elif defined(NEON)
+  return vsqrtq_f32(values);
+#else
+  return Floats{__builtin_sqrtf(values[0]), __builtin_sqrtf(values[1])};
+#endif
+}
+
+// Bit i says whether byte i of a vector is not zero.
+inline uint64_t nonzero_bits(const uint8_t* bytes) {
+#if VECTOR_BYTES == 64
+  return _mm512_cmpneq_epi8_mask(load<X86Vector>(bytes), X86Vector{});
+#elif defined(X86)
+  return static_cast<uint32_t>(X86(movemask_epi8)(X86Vector(load<Bytes>(bytes) != 0)));
+#elif defined(NEON)
+  const Bytes weights{1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+  const auto bits = uint8x16_t(Bytes(load<Bytes>(bytes) != 0) & weights);
+  return vaddv_u8(vget_low_u8(bits)) | vaddv_u8(vget_high_u8(bits)) << 8;
+#else
+  uint64_t bits = 0;
+  for (int x = 0; x < kVectorBytes; ++x) bits |= (bytes[x] != 0) << x;
+  return bits;
 #endif
 }
 

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from edgesport._native import MAX_PIXELS
 from edgesport.errors import ArgumentError
 
 BgrImage: TypeAlias = NDArray[np.uint8]
@@ -26,6 +27,13 @@ def check_grey_or_bgr(image: object, name: str) -> NDArray[np.uint8]:
     channels = (3,) if getattr(image, "ndim", 0) == 3 else ()
     allowed = "a uint8 array of shape (height, width) or (height, width, 3)"
     return _checked(image, name, channels, allowed)
+
+
+def check_mask(mask: object) -> NDArray[np.uint8]:
+    allowed = "a bool or uint8 array of shape (height, width)"
+    if isinstance(mask, np.ndarray) and mask.dtype == np.bool_ and mask.ndim == 2:
+        mask = mask.view(np.uint8)
+    return _checked(mask, "mask", (), allowed)
 
 
 def check_same_shape(a: NDArray, b: NDArray) -> None:
@@ -49,6 +57,6 @@ def _checked(image: object, name: str, channels: tuple[int, ...], allowed: str) 
         raise ArgumentError(f"{name} must be {allowed}, not {type(image).__name__}.")
     if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] != channels:
         raise ArgumentError(f"{name} must be {allowed}, not {image.dtype} of shape {image.shape}.")
-    if not image.size:
-        raise ArgumentError(f"{name} must hold at least one pixel, but has shape {image.shape}.")
+    if not 0 < image.shape[0] * image.shape[1] <= MAX_PIXELS:
+        raise ArgumentError(f"{name} must have 1 to {MAX_PIXELS:,} pixels, not {image.shape}.")
     return image if image.strides[1:] == (*channels, 1) else np.ascontiguousarray(image)
