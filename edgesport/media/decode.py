@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -79,7 +79,7 @@ def decode_frames(
     threads: int,
     draft: bool = True,
     listener: Listener | None = None,
-) -> Iterator[T]:
+) -> Generator[T, None, None]:
     """Yield `prepare(frame)` for each frame, in display order, leaving out those that are lost.
 
     `prepare` runs on the decoding threads. A draft is good enough for thumbnails only. A listener

@@ -46,6 +46,11 @@ class Display:
         width, height = size[::-1] if transpose else size
         return cls(width, height, transpose, flip_x, flip_y, pixel_aspect, matrix)
 
+    def scaled_size(self, pixels: int) -> tuple[int, int]:
+        """Return the width and height of the upright picture, scaled to about so many pixels."""
+        scale = math.sqrt(pixels / (self.width * self.height))
+        return max(1, round(self.width * scale)), max(1, round(self.height * scale))
+
     def upright(self, stored: np.ndarray) -> np.ndarray:
         """Return a view of the pixels, turned and mirrored for display."""
         turned = stored.swapaxes(0, 1) if self.transpose else stored
@@ -62,18 +67,10 @@ class Frame:
     display: Display
     scaler: VideoReformatter
 
-    def picture(
-        self, pixels: int = THUMBNAIL_PIXELS, *, grey: bool = False, region: Region | None = None
-    ) -> np.ndarray:
-        """Return the frame, or a region of it, upright and scaled to about so many pixels."""
-        display = self.display
-        x, y, width, height = region or (0, 0, display.width, display.height)
-        scale = math.sqrt(pixels / (width * height))
-        if region:
-            # Enlarging the whole frame for a small region's sake would add work and no detail.
-            scale = min(scale, max(1.0, math.sqrt(pixels / (display.width * display.height))))
-        size = [max(1, round(side * scale)) for side in (display.width, display.height)]
-        across, down = size[::-1] if display.transpose else size
+    def picture(self, pixels: int = THUMBNAIL_PIXELS, *, grey: bool = False) -> np.ndarray:
+        """Return the frame upright and undistorted, scaled to about so many pixels."""
+        size = self.display.scaled_size(pixels)
+        across, down = size[::-1] if self.display.transpose else size
         scaled = self.scaler.reformat(
             self.stored,
             across,
@@ -83,7 +80,4 @@ class Frame:
             dst_color_range="JPEG",
             threads=1,
         )
-        picture = display.upright(scaled.to_ndarray())
-        top, left = int(y * scale), int(x * scale)
-        rows, columns = max(1, round(height * scale)), max(1, round(width * scale))
-        return np.ascontiguousarray(picture[top : top + rows, left : left + columns])
+        return np.ascontiguousarray(self.display.upright(scaled.to_ndarray()))

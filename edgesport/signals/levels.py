@@ -4,6 +4,8 @@ import numpy as np
 
 from edgesport.signals.grid import steps_in
 
+NORMAL_SECONDS = 120.0  # the window in which a level counts as normal
+
 
 def running_mean(signal: np.ndarray, seconds: float) -> np.ndarray:
     """Return the mean of the known values in a window centred on each step, or NaN if none."""

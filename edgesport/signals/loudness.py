@@ -4,10 +4,9 @@ import numpy as np
 
 from edgesport.media.sound import Listener
 from edgesport.signals.grid import STEP, steps_in
-from edgesport.signals.levels import normal_level, running_mean
+from edgesport.signals.levels import NORMAL_SECONDS, normal_level, running_mean
 
 SILENCE = -80.0  # dB of full scale; below this a track is muted, and tells nothing
-NORMAL_SECONDS = 120.0  # the window in which a level counts as normal
 
 
 class LoudnessMeter:
