@@ -1,0 +1,1 @@
+"""Train the `broadcast` pack on SoccerNet's labelled edits."""
