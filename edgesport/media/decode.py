@@ -78,12 +78,14 @@ def decode_frames(
     *,
     threads: int,
     draft: bool = True,
+    ahead: bool = True,
     listener: Listener | None = None,
 ) -> Generator[T, None, None]:
     """Yield `prepare(frame)` for each frame, in display order, leaving out those that are lost.
 
     `prepare` runs on the decoding threads. A draft is good enough for thumbnails only. A listener
-    hears the whole recording on the calling thread, whichever frames are wanted.
+    hears the whole recording on the calling thread, whichever frames are wanted. Decoding `ahead`
+    holds hundreds of results at once, so it is for small ones.
     """
     wanted = np.unique(np.fromiter(frames, np.int64))
     bounds = np.searchsorted(wanted, recording.first_frames)
@@ -95,20 +97,21 @@ def decode_frames(
         if len(own) or on_sound:
             with PacketReader(file, on_sound) as reader:
                 decoders = _Decoders(recording, number, reader.stream, prepare, draft)
-                yield from _decode_runs(reader, decoders, plan_runs(file.index, own), threads)
+                runs = plan_runs(file.index, own)
+                yield from _decode_runs(reader, decoders, runs, threads, ahead)
                 if on_sound:
                     reader.finish()
 
 
 def _decode_runs(
-    reader: PacketReader, decoders: "_Decoders[T]", runs: list[Run], threads: int
+    reader: PacketReader, decoders: "_Decoders[T]", runs: list[Run], threads: int, ahead: bool
 ) -> Iterator[T]:
     waiting: deque[Future[list[T]]] = deque()
     pool = ThreadPoolExecutor(threads, "edgesport-decode")
     try:
         for run in runs:
             packets = reader.read(run.first, run.stop)
-            alone = threads == 1 or (len(runs) == 1 and run.stop - run.first > 1)
+            alone = threads == 1 or not ahead or (len(runs) == 1 and run.stop - run.first > 1)
             if alone or not decoders.can_hold(run):
                 while waiting:
                     yield from waiting.popleft().result()

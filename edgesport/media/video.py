@@ -29,6 +29,7 @@ class VideoFile:
     name: str  # as the user gave it
     path: str  # absolute
     size: int  # bytes
+    codec: str  # of the pictures, by FFmpeg's name
     display: Display
     index: PacketIndex
     has_sound: bool
@@ -43,13 +44,14 @@ class VideoFile:
             stream = video_stream(container, name)
             read_only(container, stream)
             index = build_index(container, stream, name)
+            codec = stream.codec_context.codec.canonical_name
         if index.duration > LONGEST_VIDEO:
             raise MediaError(
                 f"{name} lasts {index.duration / 3600:.0f} hours, and the limit is "
                 f"{LONGEST_VIDEO / 3600:.0f}."
             )
         file = Path(name).absolute()
-        return cls(name, os.fspath(file), file.stat().st_size, display, index, has_sound)
+        return cls(name, os.fspath(file), file.stat().st_size, codec, display, index, has_sound)
 
     def open(self) -> InputContainer:
         container = open_container(self.path, name=self.name)
