@@ -1,0 +1,130 @@
+"""Choose between copying and encoding, and write a reel and its clips in one pass."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from edgesport.errors import ArgumentError
+from edgesport.media.recording import Recording
+from edgesport.media.writing.copied_pictures import CopiedPictures
+from edgesport.media.writing.copied_sound import CopiedSound
+from edgesport.media.writing.encoded_pictures import EncodedPictures
+from edgesport.media.writing.encoded_sound import EncodedSound
+from edgesport.media.writing.excerpts import CLOCK_RATE, Excerpt, exact_excerpts
+from edgesport.media.writing.mp4 import Mp4, open_mp4
+from edgesport.media.writing.sources import (
+    Pictures,
+    PicturesNotCopyable,
+    Sound,
+    SoundNotCopyable,
+    files_of,
+)
+from edgesport.output import staged
+from edgesport.progress import Progress
+from edgesport.results import Span
+
+STAGE = "Writing"
+FRAMES_A_REPORT = 10
+
+
+def can_copy(recording: Recording, spans: Sequence[Span], length: float | None = None) -> bool:
+    """Whether the pictures of all the spans can be copied, within `length` with their padding."""
+    with closing(CopiedPictures(recording)) as pictures:
+        return pictures.plan(spans, length) is not None
+
+
+def write_highlights(
+    recording: Recording,
+    spans: Sequence[Span],
+    *,
+    reel: Path | None,
+    clips: Sequence[Path] | None,
+    length: float | None = None,
+    exact: bool = False,
+    overwrite: bool = False,
+    threads: int,
+    progress: Progress | None = None,
+) -> list[Span]:
+    """Write the spans as a reel, as one clip each, or both. Return the ranges really written.
+
+    The files take their names only once all of them are whole.
+    """
+    if not spans:
+        raise ArgumentError("There is no highlight to write.")
+    if clips is not None and len(clips) != len(spans):
+        raise ArgumentError(f"{len(clips)} clips are named for {len(spans)} highlights.")
+    paths = [*(clips or []), *([reel] if reel else [])]
+    inputs = [file.path for file in recording.files]
+    with staged(paths, inputs=inputs, overwrite=overwrite) as temporary:
+        outputs = _Outputs(reel, clips, temporary, progress)
+        if not exact:
+            with suppress(PicturesNotCopyable), closing(CopiedPictures(recording)) as copied:
+                if excerpts := copied.plan(spans, length):
+                    with suppress(SoundNotCopyable):
+                        return outputs.write(excerpts, copied, CopiedSound)
+                    return outputs.write(excerpts, copied, EncodedSound)
+        excerpts = exact_excerpts(recording, spans, length)
+        with closing(EncodedPictures(excerpts, threads)) as encoded:
+            return outputs.write(excerpts, encoded, EncodedSound)
+
+
+@dataclass(frozen=True, slots=True)
+class _Outputs:
+    reel: Path | None
+    clips: Sequence[Path] | None
+    temporary: dict[Path, Path]
+    progress: Progress | None
+
+    def write(
+        self,
+        excerpts: list[Excerpt],
+        picture_source: CopiedPictures | EncodedPictures,
+        sound_kind: type[CopiedSound | EncodedSound],
+    ) -> list[Span]:
+        files, written = excerpts[0].recording.files, []
+        has_sound = any(files[file].has_sound for file in files_of(excerpts))
+        position, to_come = 0, sum(excerpt.duration for excerpt in excerpts)
+        with ExitStack() as stack:
+            sound_source = stack.enter_context(closing(sound_kind(excerpts))) if has_sound else None
+            reel = self._open(stack, self.reel)
+            for number, excerpt in enumerate(excerpts):
+                to_come -= excerpt.duration
+                pictures = picture_source.read(excerpt)
+                sound = sound_source.read(pictures.excerpt, position) if sound_source else None
+                total = position + pictures.excerpt.duration + to_come
+                with ExitStack() as clip_stack:
+                    clip = self._open(clip_stack, self.clips[number] if self.clips else None)
+                    for mp4 in clip:
+                        mp4.append(pictures, sound, 0)
+                    for mp4 in reel:
+                        mp4.append(pictures, sound, to_come)
+                    for done in _interleave(pictures, sound, clip + reel):
+                        if self.progress:
+                            self.progress(STAGE, (position + done) / total)
+                position += pictures.excerpt.duration
+                written.append(pictures.excerpt.span)
+        return written
+
+    def _open(self, stack: ExitStack, path: Path | None) -> list[Mp4]:
+        return [stack.enter_context(open_mp4(self.temporary[path], path))] if path else []
+
+
+def _interleave(pictures: Pictures, sound: Sound | None, files: list[Mp4]) -> Iterator[int]:
+    """Add an excerpt's packets to the files, now and then yielding the ticks that are done."""
+    ticks = pictures.excerpt.ticks().tolist()
+    durations = {start: end - start for start, end in pairwise(ticks)}
+    sounds = sound.packets if sound else iter(())
+    waiting = next(sounds, None)
+    for count, (shown, packet) in enumerate(pictures.packets, 1):
+        for file in files:
+            file.add_picture(packet, shown, ticks[count - 1], durations[shown])
+        reached = ticks[count] / CLOCK_RATE
+        while waiting and waiting.time < reached:
+            for file in files:
+                file.add_sound(waiting)
+            waiting = next(sounds, None)
+        if not count % FRAMES_A_REPORT:
+            yield ticks[count]
+    yield ticks[-1]

@@ -1,0 +1,112 @@
+"""Write files so that none is seen half written, and none of the user's is replaced unasked."""
+
+import errno
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from edgesport.errors import ArgumentError, OutputError, OutputExistsError
+
+
+def write_text(path: Path, text: str, *, overwrite: bool = False) -> None:
+    """Write a UTF-8 file, whole or not at all."""
+    with staged([path], overwrite=overwrite) as temporary, _writing(path):
+        temporary[path].write_text(text, encoding="utf-8")
+
+
+def check_outputs(
+    paths: Sequence[Path], *, inputs: Iterable[str] = (), overwrite: bool = False
+) -> None:
+    """Refuse names that are taken. An input is refused under any name, even with `overwrite`."""
+    protected = {_identity(name) for name in inputs} - {None}
+    seen = set()
+    for path in paths:
+        with _writing(path):
+            if _identity(path) in protected:
+                raise OutputExistsError(f"{path} is an input. Choose another name for the output.")
+            if path.is_dir():
+                raise OutputExistsError(f"{path} is a folder. Choose another name for the output.")
+            if os.path.lexists(path) and not (overwrite and (path.is_file() or path.is_symlink())):
+                raise _taken(path)
+        if (place := os.path.realpath(path)) in seen:
+            raise ArgumentError(f"{path} is named for two outputs. Give each its own name.")
+        seen.add(place)
+
+
+@contextmanager
+def staged(
+    paths: Sequence[Path], *, inputs: Iterable[str] = (), overwrite: bool = False
+) -> Iterator[dict[Path, Path]]:
+    """Yield a temporary file for each path. They take their final names if the block succeeds.
+
+    Missing folders are made. If the block fails, they and the files are removed again.
+    """
+    check_outputs(paths, inputs=inputs, overwrite=overwrite)
+    # Short and plain, as the final name may be as long as names can be.
+    temporary = {path: path.with_name(f".edgesport-{secrets.token_hex(8)}.part") for path in paths}
+    with ExitStack() as undo:
+        for path, file in temporary.items():
+            with _writing(path):
+                for folder in reversed(path.parents):
+                    if not folder.exists():
+                        undo.callback(_remove, folder)
+                        folder.mkdir(exist_ok=True)
+                undo.callback(_remove, file)
+                file.touch(exist_ok=False)
+        yield temporary
+        for path, file in temporary.items():
+            with _writing(path):
+                _rename(file, path, overwrite)
+        undo.pop_all()
+
+
+def write_error(path: Path, error: OSError) -> OutputError:
+    """Return the error to raise when the system refuses a write."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return OutputError(f"{path} cannot be written: the disk is full. Free some space.")
+    return OutputError(f"{path} cannot be written: {error.strerror}.")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OutputError:
+        raise
+    except OSError as error:
+        raise write_error(path, error) from error
+
+
+def _rename(file: Path, path: Path, overwrite: bool) -> None:
+    with ExitStack() as undo:
+        if not overwrite:
+            # A rename replaces silently, and FAT has no hard links, so claim the name first.
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                raise _taken(path) from None
+            undo.callback(_remove, path)
+        file.replace(path)
+        undo.pop_all()
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_dir():
+            path.rmdir()
+        else:
+            path.unlink()
+
+
+def _identity(path: str | Path) -> tuple[int, int] | None:
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _taken(path: Path) -> OutputExistsError:
+    return OutputExistsError(f"{path} already exists. Move it, or choose another name.")
