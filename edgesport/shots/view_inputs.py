@@ -6,6 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from edgesport import kernels
+
 BAR_LEVEL = 24  # of 255: the brightest that a black bar gets after compression
 LEAST_PICTURE = 0.25  # share of a side that bars leave; less is a dark scene, not a boxed one
 
@@ -26,10 +28,11 @@ def _between_bars(start: int, length: int, side: int) -> slice:
 
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Resize with little aliasing, several times faster than OpenCV's area method at odd ratios."""
-    while image.shape[0] >= 2 * height and image.shape[1] >= 2 * width:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    return cv2.resize(image, (width, height))
+    """Resize by halves at most, which aliases little and is quicker than OpenCV's area method."""
+    while image.shape[:2] != (height, width):
+        rows, columns = image.shape[:2]
+        image = cv2.resize(image, (max(width, columns // 2), max(height, rows // 2)))
+    return image
 
 
 def pixels(bgr: np.ndarray, spec: Mapping[str, Any]) -> np.ndarray:
@@ -49,7 +52,14 @@ def pixels(bgr: np.ndarray, spec: Mapping[str, Any]) -> np.ndarray:
     return canvas
 
 
+def _grey(bgr: np.ndarray, spec: Mapping[str, Any]) -> np.ndarray:
+    """Texture depends on scale, so every picture is brought to one size."""
+    return resize(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), spec["width"], spec["height"])
+
+
 # By a pack's `input["kind"]`. Each takes the picture and that `input`, and returns one sample.
 PREPARATIONS: dict[str, Callable[[np.ndarray, Mapping[str, Any]], np.ndarray]] = {
     "pixels": pixels,
+    "lbp": lambda bgr, spec: kernels.lbp_histogram(_grey(bgr, spec)),
+    "ltrp": lambda bgr, spec: kernels.ltrp_histogram(_grey(bgr, spec)),
 }

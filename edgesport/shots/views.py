@@ -4,7 +4,8 @@ import os
 
 import numpy as np
 
-from edgesport.errors import ArgumentError, PackError
+from edgesport.errors import PackError
+from edgesport.kernels import check_bgr
 from edgesport.models.pack import load_pack
 from edgesport.models.session import Session
 from edgesport.results import ViewLabel
@@ -31,11 +32,12 @@ class ViewClassifier:
             )
         self._prepare = PREPARATIONS[kind]
         self._session = Session(self.pack, threads=threads)
+        self._check_fit()
 
     def probabilities(self, bgr: np.ndarray) -> np.ndarray:
         """Return the probability of each of `labels`, for an upright BGR picture of any size."""
-        _check_picture(bgr)
-        return self._session.run(self._prepare(bgr, self.pack.input)[np.newaxis])[0][0]
+        sample = self._prepare(check_bgr(bgr, "The picture"), self.pack.input)
+        return self._session.run(sample[np.newaxis])[0][0]
 
     def classify(self, bgr: np.ndarray) -> ViewLabel:
         """Return the likeliest label, with its probability as the confidence."""
@@ -43,10 +45,12 @@ class ViewClassifier:
         best = int(probabilities.argmax())
         return ViewLabel(self.labels[best], float(probabilities[best]))
 
-
-def _check_picture(bgr: object) -> None:
-    wanted = "A picture must be a BGR uint8 array of shape (height, width, 3)"
-    if not isinstance(bgr, np.ndarray):
-        raise ArgumentError(f"{wanted}, not {type(bgr).__name__}.")
-    if bgr.dtype != np.uint8 or bgr.shape[2:] != (3,) or not bgr.size:
-        raise ArgumentError(f"{wanted}, not {bgr.dtype} of shape {bgr.shape}.")
+    def _check_fit(self) -> None:
+        """Try a blank picture, so that a pack at odds with its graph fails here, not mid-video."""
+        mismatch = f"The pack {self.pack.folder} does not match its graph"
+        try:
+            shape = self.probabilities(np.zeros((1, 1, 3), np.uint8)).shape
+        except Exception as error:  # OpenCV's and ONNX Runtime's errors share no narrower base.
+            raise PackError(f"{mismatch}: check its input, {dict(self.pack.input)}.") from error
+        if shape != (len(self.labels),):
+            raise PackError(f"{mismatch}: it has {len(self.labels)} labels for an output {shape}.")

@@ -1,0 +1,110 @@
+"""Turn a network into ONNX graphs, float and INT8, that take `uint8` pixels."""
+
+import copy
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+from edgesport.models.runtime import onnxruntime
+
+# Networks read (pixel - PIXEL_ZERO) * PIXEL_SCALE, so pixels are their quantised input as they are.
+PIXEL_ZERO, PIXEL_SCALE = 128, 1 / 64
+# Sums of 7-bit weights cannot saturate on AVX2, so ONNX Runtime keeps its fastest kernels for them.
+WEIGHT_LIMIT = 64
+OPSET = 17
+INPUT = "centred"
+
+
+def centre(pixels: Tensor) -> Tensor:
+    """Return a network's input, given pixels from 0 to 255."""
+    return ((pixels - PIXEL_ZERO) * PIXEL_SCALE).contiguous(memory_format=torch.channels_last)
+
+
+def float_graph(network: nn.Module, samples: Tensor) -> bytes:
+    """Return the network, with a softmax. `samples` are centred pictures."""
+    model = _export(network, samples)
+    constants = {"pixel_scale": np.float32(PIXEL_SCALE), "pixel_zero": np.uint8(PIXEL_ZERO)}
+    model.graph.initializer.extend(
+        numpy_helper.from_array(np.array(value), name) for name, value in constants.items()
+    )
+    model.graph.node.insert(
+        0, helper.make_node("DequantizeLinear", ["planes", *constants], [INPUT])
+    )
+    return _take_pixels(model, "planes", samples)
+
+
+def int8_graph(network: nn.Module, samples: Tensor, *, dense_layers: bool = False) -> bytes:
+    """Return the network as QDQ with unsigned activations, whose ranges come from `samples`."""
+    from onnxruntime import quantization  # Only after the runtime, whose telemetry is then off.
+
+    feeds = ({INPUT: sample[np.newaxis]} for sample in samples.cpu().contiguous().numpy())
+
+    class Samples(quantization.CalibrationDataReader):
+        def get_next(self) -> dict[str, np.ndarray] | None:
+            return next(feeds, None)
+
+    pixel_steps = {"scale": np.array(PIXEL_SCALE, "f4"), "zero_point": np.array(PIXEL_ZERO, "u1")}
+    onnxruntime.set_default_logger_severity(3)  # It warns of each bound of a clip that it folds.
+    with tempfile.TemporaryDirectory() as folder:
+        source, result = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        onnx.save(_export(network, samples), source)
+        quantization.quantize_static(
+            source,
+            result,
+            Samples(),
+            op_types_to_quantize=["Conv", "Add", "Clip", "Relu", "MaxPool"]
+            + ["Gemm"] * dense_layers,
+            per_channel=True,
+            reduce_range=True,
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options={"TensorQuantOverrides": {INPUT: [pixel_steps]}},
+        )
+        model = onnx.load(result)
+    (first,) = (node for node in model.graph.node if INPUT in node.input)
+    model.graph.node.remove(first)
+    return _take_pixels(_prune(model), first.output[0], samples)
+
+
+def _export(network: nn.Module, samples: Tensor) -> onnx.ModelProto:
+    whole = nn.Sequential(copy.deepcopy(network), nn.Softmax(1)).cpu().eval()
+    with tempfile.NamedTemporaryFile() as file, warnings.catch_warnings():
+        # The newer exporter takes ten times as long, and cannot write this opset.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            whole,
+            (samples[:1].cpu().contiguous(),),
+            file.name,
+            input_names=[INPUT],
+            output_names=["probabilities"],
+            opset_version=OPSET,
+            dynamo=False,
+        )
+        return onnx.load(file.name)
+
+
+def _prune(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Drop the constants that quantising left unused, which would slow loading."""
+    used = {name for node in model.graph.node for name in node.input}
+    for node in list(model.graph.node):
+        if node.op_type == "Constant" and node.output[0] not in used:
+            model.graph.node.remove(node)
+    del model.graph.value_info[:]
+    return model
+
+
+def _take_pixels(model: onnx.ModelProto, planes: str, samples: Tensor) -> bytes:
+    """Make the graph's input a picture as OpenCV lays it out, which feeds the tensor `planes`."""
+    _, channels, height, width = samples.shape
+    shape = (1, height, width, channels)
+    pixels = helper.make_tensor_value_info("pixels", onnx.TensorProto.UINT8, shape)
+    model.graph.input[0].CopyFrom(pixels)
+    model.graph.node.insert(
+        0, helper.make_node("Transpose", ["pixels"], [planes], perm=[0, 3, 1, 2])
+    )
+    return model.SerializeToString()

@@ -1,0 +1,92 @@
+"""The table of methods, and the one way from any of them to a judged pack."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgesport.models.pack import Pack, write_pack
+from edgesport.shots.views import TASK, ViewClassifier
+from tools.train.views.frames import Frames
+from tools.train.views.job import Job, Model
+from tools.train.views.scores import judge
+
+DEFAULT_METHOD = "distilled"
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    """A way to train: `train(job, **options)` of a module here, which is imported only if used."""
+
+    title: str
+    module: str
+    options: Mapping[str, str] = field(default_factory=dict)
+    # As its paper reports them, on its own data: accuracy, precision, recall and F1, in percent.
+    published: tuple[float, ...] = ()
+
+    def train(self, job: Job) -> Model:
+        return import_module(f"{__package__}.{self.module}").train(job, **self.options)
+
+
+def _on_textures(classifier: str, title: str, lbp: tuple, ltrp: tuple) -> dict[str, Method]:
+    return {
+        f"{classifier}-{kind}": Method(
+            f"{title} on {name}", "classical", {"classifier": classifier, "kind": kind}, published
+        )
+        for kind, name, published in (("lbp", "LBP", lbp), ("ltrp", "LTrP", ltrp))
+    }
+
+
+# The figures are from Minhas et al. (2019), tables 1 to 10; those of 5 and 6 are averaged here.
+METHODS = {
+    DEFAULT_METHOD: Method("Distilled MobileNetV4", "distil"),
+    "alexnet": Method("AlexNet", "networks", {"name": "alexnet"}, (94.07, 94.81, 96.24, 96.49)),
+    "cnn": Method("Small CNN", "networks", {"name": "cnn"}, (90.86, 90.85, 95.92, 92.28)),
+    # The paper names no features for these two. LTrP beat LBP and pixels in cross-validation.
+    "knn": Method("KNN", "classical", {"classifier": "knn", "kind": "ltrp"}, (90.75, 90.37, 91.25)),
+    "cdnn": Method(
+        "CDNN", "classical", {"classifier": "cdnn", "kind": "ltrp"}, (92.5, 92.62, 93.9)
+    ),
+    **_on_textures("svm-linear", "Linear SVM", (73.05,), (74.46,)),
+    **_on_textures("svm-quadratic", "Quadratic SVM", (74.84,), (74.45,)),
+    **_on_textures("svm-rbf", "RBF SVM", (68.46,), (71.97,)),
+    **_on_textures("svm-mlp", "MLP-kernel SVM", (60.10,), (60.48,)),
+    **_on_textures("elm", "ELM", (73.45, 72.67, 76.39), (75.56, 76.43, 77.89)),
+}
+
+
+def train_pack(folder: Path, method: str, job: Job, test: Frames | None, about: str = "") -> Pack:
+    """Train, judge each precision on `test`, and write the pack: in INT8, where there is one."""
+    model = METHODS[method].train(job)
+    labels = job.frames.labels
+    training = {
+        "method": method,
+        "data": about,
+        "frames": dict(zip(labels, np.bincount(job.frames.targets).tolist(), strict=True)),
+        "unlabelled_frames": len(job.unlabelled),
+        "recipe": model.recipe,
+    }
+
+    def write(destination: Path, precision: str, results: Mapping[str, Any]) -> Pack:
+        return write_pack(
+            destination,
+            name=folder.resolve().name,
+            task=TASK,
+            labels=labels,
+            graphs={precision: model.graphs[precision]},
+            input=model.input,
+            training=training,
+            results=results,
+        )
+
+    results = {}
+    if test:
+        for precision in model.graphs:
+            with tempfile.TemporaryDirectory() as trial:
+                write(Path(trial), precision, {})
+                results[precision] = judge(ViewClassifier(trial), test)
+    return write(folder, "int8" if "int8" in model.graphs else "float", results)
