@@ -48,6 +48,12 @@ Vector load(const void* source) {
   return vector;
 }
 
+inline Ints lane_numbers() {
+  Ints numbers{};
+  for (int lane = 0; lane < kLanes; ++lane) numbers[lane] = lane;
+  return numbers;
+}
+
 // Sums of absolute differences of the 8x8 blocks that lie side by side in one vector's width.
 // Block i's sum is in lane 2 i.
 inline Ints block_differences(const uint8_t* a, const uint8_t* b, Index stride) {
@@ -103,18 +109,15 @@ struct Pixels {
 // Splits kLanes BGR pixels into channels. Reads a whole vector, which is more than they fill.
 inline Pixels load_pixels(const uint8_t* bgr) {
 #if defined(NEON) || VECTOR_BYTES > 16
-  // Bytes move cheaply only within 16, so first give each 16 bytes their four pixels.
-  Ints words{}, first{};
-  for (int lane = 0; lane < kLanes; ++lane) {
-    words[lane] = lane / 4 * 3 + lane % 4;
-    first[lane] = static_cast<int32_t>(0x80808000u) + lane % 4 * 3;
-  }
+  // Each lane picks one byte from among 16; an index with its top bit set gives zero.
+  const Ints lanes = lane_numbers(), first = lanes % 4 * 3 + static_cast<int32_t>(0x80808000u);
 #if defined(NEON)
   const auto channel = [&](int c) {
     return Ints(vqtbl1q_u8(vld1q_u8(bgr), uint8x16_t(first + c)));
   };
 #else
-  const auto spread = X86Vector(__builtin_shuffle(load<Ints>(bgr), words));
+  // Bytes move cheaply only within 16, so first give each 16 bytes their four pixels.
+  const auto spread = X86Vector(__builtin_shuffle(load<Ints>(bgr), lanes - lanes / 4));
   const auto channel = [&](int c) { return Ints(X86(shuffle_epi8)(spread, X86Vector(first + c))); };
 #endif
   return {channel(0), channel(1), channel(2)};
@@ -137,12 +140,6 @@ void for_each_pixels(const uint8_t* bgr, Index width, Visit visit) {
     memcpy(padded, bgr + 3 * x, 3 * count);
     visit(load_pixels(padded), x, count);
   }
-}
-
-inline Ints lane_numbers() {
-  Ints numbers{};
-  for (int lane = 0; lane < kLanes; ++lane) numbers[lane] = lane;
-  return numbers;
 }
 
 }  // namespace edgesport::VARIANT
