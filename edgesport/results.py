@@ -1,10 +1,11 @@
 """The plain results that callers get. Times are seconds from the first frame; ranges half-open."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, is_dataclass
+from typing import Any, NamedTuple
 
 FORMAT = 1  # of every JSON document that holds results
+DECIMALS = 6  # kept of each number in such a document
 VIEWS = ("long", "medium", "close_up", "out_of_field")
 
 
@@ -76,3 +77,18 @@ class Highlight:
     score: float
     reasons: tuple[str, ...]
     clip: Clip | None = None
+
+
+def document(**entries: Any) -> dict[str, Any]:
+    """Return results as a JSON document, with its format version."""
+    return _plain({"format": FORMAT, **entries})
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return round(float(value), DECIMALS) if isinstance(value, float) else value

@@ -7,6 +7,7 @@ import numpy as np
 from edgesport.results import Span
 
 SLACK = 1e-6  # seconds, for rounding
+SHORTEST_SHOT = 0.5  # seconds; less of the next shot would only flash by
 LONGEST_TRIM = 0.3  # seconds that an end gives up so that its clip can be copied
 
 
@@ -31,9 +32,10 @@ class Edges:
         return float(cuts[np.argmin(np.abs(cuts - time))]) if len(cuts) else time
 
     def align(self, span: Span) -> Span:
-        """Return the span on whole frames, ending where a copy can end if that is near."""
+        """Return the span on whole frames, ending a little sooner for a cut or a copy's sake."""
         start = _latest(self.frames, max(0.0, span.start))
         end = self.duration if span.end >= self.duration else _latest(self.frames, span.end)
+        end = self.cut_near(end, Span(max(start + SHORTEST_SHOT, end - SHORTEST_SHOT), end + SLACK))
         copy_end = _latest(self.copy_ends, end)
         return Span(start, copy_end if max(start, end - LONGEST_TRIM) < copy_end else end)
 

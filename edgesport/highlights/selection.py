@@ -73,7 +73,7 @@ def select(
     It takes whole moments, and later their full lead-in and follow-through. With no length, it
     takes all of every moment that reaches `threshold`.
     """
-    lowest = threshold if length is None else min(threshold, pacing.floor)
+    lowest = threshold if length is None else threshold * pacing.floor / STANDS_OUT
     moments = list(find_moments(scores.curve, pacing, lowest))
     reel = _Reel(edges, pacing.merge_gap, math.inf if length is None else length)
     offers = [(moment.score, False, moment) for moment in moments]

@@ -1,6 +1,7 @@
 """Open a local video file safely, and pick its streams by type."""
 
 import os
+import stat
 from pathlib import Path
 
 import av
@@ -16,32 +17,36 @@ FORMATS = (
 )
 
 
+def check_file(path: str, name: str) -> None:
+    """Refuse what is not a readable file with something in it. Errors call it `name`."""
+    try:
+        status = Path(path).stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise MissingFileError(f"{name} does not exist.") from None
+    except OSError as error:
+        raise MediaError(f"{name} cannot be read: {error.strerror}.") from error
+    if stat.S_ISDIR(status.st_mode):
+        raise MediaError(f"{name} is a folder. Name the files in it.")
+    if not stat.S_ISREG(status.st_mode):
+        raise MediaError(f"{name} is a device or a pipe, not a file.")
+    if not status.st_size:
+        raise MediaError(f"{name} is empty.")
+    if not os.access(path, os.R_OK):
+        raise MediaError(f"{name} cannot be read: permission denied.")
+
+
 def open_container(path: str, *, name: str | None = None) -> InputContainer:
     """Open a file for reading. Errors call it `name`, which defaults to the path."""
     name = name or path
-    file = Path(path)
+    check_file(path, name)
     try:
-        if file.is_dir():
-            raise MediaError(f"{name} is a folder. Name the video files in it.")
-        if not file.exists():
-            raise MissingFileError(f"{name} does not exist.")
-        if not file.is_file():
-            raise MediaError(f"{name} is a device or a pipe, not a video file.")
-        if file.stat().st_size == 0:
-            raise MediaError(f"{name} is empty.")
         return av.open(
-            f"file:{os.fspath(file.absolute())}",
+            f"file:{Path(path).absolute()}",
             container_options={"format_whitelist": FORMATS, "protocol_whitelist": "file"},
             metadata_errors="replace",
         )
-    except MissingFileError:
-        raise
-    except OSError as error:
-        if not os.access(file, os.R_OK):
-            raise MediaError(f"{name} cannot be read: {error.strerror}.") from error
-        raise MediaError(_why_unreadable(file, name)) from error
     except av.FFmpegError as error:
-        raise MediaError(_why_unreadable(file, name)) from error
+        raise MediaError(_why_unreadable(Path(path), name)) from error
 
 
 def _why_unreadable(file: Path, name: str) -> str:

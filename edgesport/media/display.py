@@ -3,22 +3,12 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
 
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
 THUMBNAIL_PIXELS = 320 * 180
-
-
-class Region(NamedTuple):
-    """A rectangle in the pixels of the upright picture."""
-
-    x: int
-    y: int
-    width: int
-    height: int
 
 
 @dataclass(frozen=True, slots=True)

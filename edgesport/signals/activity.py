@@ -6,10 +6,10 @@ from contextlib import closing
 import numpy as np
 
 from edgesport.media.decode import decode_frames
-from edgesport.media.display import Region
 from edgesport.media.recording import Recording
 from edgesport.media.sampling import sample_frames
 from edgesport.media.sound import Listener
+from edgesport.options import Region
 from edgesport.progress import Progress, track
 from edgesport.signals.grid import STEP, step_times, steps_in
 from edgesport.signals.levels import NORMAL_SECONDS, normal_level
@@ -19,18 +19,23 @@ from edgesport.signals.motion import Glimpse, MotionMeter
 SHORTEST_SURVEYED = 90.0  # seconds; a shorter recording shows too little of what is normal
 SAMPLE_GAPS = (0.9, 4.0)  # seconds; with keyframes further apart, a survey would save nothing
 # A stretch between two samples is quiet, and stays undecoded, if all of these hold.
-QUIET_SPEED = 1.0  # pixels a step: the most that is normal thereabouts, and above normal at its ends
+QUIET_SPEED = (
+    1.0  # pixels a step: the most that is normal thereabouts, and above normal at its ends
+)
 QUIET_CHANGE = (1.6, 3.0)  # the most blocks that differ across it: times the normal, plus so many
 QUIET_BYTES = 1.5  # the most that its packets exceed the normal size, as a factor
 QUIET_SOUND = 6.0  # the most dB above normal
 BURST_SECONDS = 0.5  # over which packet sizes and sound are averaged
 
 
-def activity_signals(
-    recording: Recording, *, region: Region | None, threads: int, progress: Progress | None
-) -> dict[str, np.ndarray]:
-    """Return `loudness`, and `motion`: the mean speed of what moves, in pixels a step."""
-    sound = LoudnessMeter(recording.duration)
+def motion_signal(
+    recording: Recording,
+    sound: LoudnessMeter,
+    region: Region | None,
+    threads: int,
+    progress: Progress | None,
+) -> np.ndarray:
+    """Return the mean speed of what moves, in pixels a step. The meter hears all the sound."""
     watch = _Watch(recording, MotionMeter(recording.files[0].display, region), threads, progress)
     listener: Listener | None = sound.listener(sampled=False)
     steps = np.arange(len(watch.motion))
@@ -43,7 +48,7 @@ def activity_signals(
         watch.motion[:] = stretches.spread(speeds)
         steps, listener = steps[busy[stretches.of_step]], None
     watch.follow(steps, listener)
-    return {"motion": watch.motion, "loudness": sound.loudness()}
+    return watch.motion
 
 
 class _Watch:

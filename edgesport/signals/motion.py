@@ -9,7 +9,8 @@ import numpy as np
 
 from edgesport import kernels
 from edgesport.kernels import BLOCK_SIZE
-from edgesport.media.display import Display, Frame, Region
+from edgesport.media.display import Display, Frame
+from edgesport.options import Region
 
 # Distances are in pixels of a picture in which the watched area has about this many.
 WATCHED_PIXELS = 256 * 144
@@ -97,7 +98,8 @@ def _blocks_within(start: int, length: int, scale: float) -> slice:
 
 
 def _block_difference(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-    return kernels.shrink(cv2.absdiff(earlier, later), BLOCK_SIZE, BLOCK_SIZE)
+    difference: np.ndarray = cv2.absdiff(earlier, later)
+    return kernels.shrink(difference, BLOCK_SIZE, BLOCK_SIZE)
 
 
 def _without_camera(earlier: np.ndarray, later: np.ndarray) -> kernels.BlockMotion:
@@ -116,8 +118,8 @@ def _without_camera(earlier: np.ndarray, later: np.ndarray) -> kernels.BlockMoti
     )
     if camera is None or np.abs(centres @ camera[:, :2].T + camera[:, 2] - centres).max() < STEADY:
         return motion
-    camera[:, 2] += pan
-    return kernels.block_motion(earlier, _undo(camera, later, earlier), SEARCH_RADIUS)
+    whole = camera + np.column_stack([np.zeros((2, 2)), pan])
+    return kernels.block_motion(earlier, _undo(whole, later, earlier), SEARCH_RADIUS)
 
 
 def _undo(movement: np.ndarray, later: np.ndarray, earlier: np.ndarray) -> np.ndarray:

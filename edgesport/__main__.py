@@ -1,0 +1,3 @@
+from edgesport.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The edgesport command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from edgesport import __version__
+from edgesport.cli.demo import demo
+from edgesport.cli.highlights import highlights
+from edgesport.cli.shots import shots
+from edgesport.errors import ArgumentError, EdgesportError
+
+FAILED, WRONG_USAGE = 1, 2  # exit statuses
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, highlights, shots):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Highlight reels and shot labels from sports video."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    # Decoding uses all the threads allowed; pools in these libraries would only compete with it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # Stop as for Ctrl-C, which removes unfinished files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="edgesport")
+    except EdgesportError as error:
+        print(f"edgesport: {error}", file=sys.stderr)
+        sys.exit(WRONG_USAGE if isinstance(error, ArgumentError) else FAILED)

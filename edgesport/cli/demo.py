@@ -1,0 +1,38 @@
+"""edgesport demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgesport.cli.highlights import highlights
+from edgesport.cli.terminal import Json, Threads, clock, progress_bar, say
+from edgesport.progress import track
+
+
+def demo(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Default: edgesport-demo.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace an earlier demo in the output folder.")
+    ] = False,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Draw a short match with sound, and find its highlights."""
+    from edgesport.cli import drawn_match as match
+    from edgesport.highlights.folder import earlier_results, unused_folder
+    from edgesport.media.decode import thread_count
+    from edgesport.media.drawn import write_drawn
+
+    folder = output or unused_folder("edgesport-demo")
+    earlier_results(folder, [], force=force)
+    video = folder / "drawn-match.mp4"
+    with progress_bar() as progress:
+        pictures = track(match.pictures(), match.SECONDS * match.RATE, "Drawing", progress)
+        threads = thread_count(threads)
+        write_drawn(video, pictures, match.sound(), rate=match.RATE, force=force, threads=threads)
+    if not as_json:
+        say(f"Drew {video}, with goals at {', '.join(map(clock, match.GOALS))}.\n")
+    highlights([str(video)], folder, force=force, as_json=as_json, threads=threads)

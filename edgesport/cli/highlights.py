@@ -1,0 +1,100 @@
+"""edgesport highlights"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edgesport.cli.terminal import Json, Threads, clock, print_json, print_table, progress_bar, say
+
+if TYPE_CHECKING:
+    from edgesport.highlights.summary import Summary
+
+
+def highlights(
+    videos: Annotated[
+        list[str], typer.Argument(metavar="VIDEO...", help="One recording, in one or more files.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="Default: NAME-highlights."),
+    ] = None,
+    length: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="The most that the reel lasts: 90, 1:30, 3m. Default: all that stands out.",
+        ),
+    ] = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="auto, broadcast, action, or a pack's folder.")
+    ] = "auto",
+    region: Annotated[
+        str | None, typer.Option(metavar="X,Y,W,H", help="Watch only these pixels.")
+    ] = None,
+    sensitivity: Annotated[
+        float, typer.Option(metavar="0..1", help="Higher keeps lesser moments too.")
+    ] = 0.5,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Re-encode, so that clips start on the frame chosen.")
+    ] = False,
+    no_video: Annotated[
+        bool, typer.Option("--no-video", help="Write only highlights.json.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the results in the output folder.")
+    ] = False,
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Find a video's highlights, and write a reel, clips and highlights.json."""
+    from edgesport.highlights.find import find_highlights
+    from edgesport.highlights.folder import default_folder, earlier_results
+
+    if output:
+        earlier_results(output, videos, force=force)  # Refuse before the work, not after it.
+    with progress_bar() as progress:
+        summary = find_highlights(
+            videos,
+            length=length,
+            model=model,
+            region=region,
+            sensitivity=sensitivity,
+            exact=exact,
+            threads=threads,
+            progress=progress,
+        )
+        folder = output or default_folder(videos[0])
+        summary = summary.save(
+            folder, no_video=no_video, force=force, threads=threads, progress=progress
+        )
+    if as_json:
+        print_json(summary.to_dict())
+    else:
+        _describe(summary, folder)
+
+
+def _describe(summary: "Summary", folder: Path) -> None:
+    found, model = summary.highlights, f"the {summary.model} model"
+    if found:
+        print_table(
+            ("#", "Start", "End", "Score", "Why"),
+            (
+                (str(number), clock(h.start), clock(h.end), f"{h.score:.2f}", ", ".join(h.reasons))
+                for number, h in enumerate(found, 1)
+            ),
+        )
+        seconds = sum((h.clip or h).end - (h.clip or h).start for h in found)
+        say(f"\nKept {clock(seconds)} of {clock(summary.duration)}, chosen by {model}.")
+    else:
+        tries = ["a higher --sensitivity"]
+        tries += [] if summary.length else ["a --length"]
+        tries += [] if summary.model == "action" else ["--model action"]
+        say(f"Nothing stands out to {model}. Try {', or '.join(tries)}.")
+    if summary.note:
+        say(summary.note)
+    if damaged := summary.damaged:
+        lost = sum(span.length for span in damaged)
+        say(f"{clock(lost)} of the recording is damaged, first at {clock(damaged[0].start)}.")
+    videos = "reel.mp4, clips/ and " if found and found[0].clip else ""
+    say(f"Wrote {videos}highlights.json in {folder}")

@@ -1,0 +1,70 @@
+"""edgesport shots"""
+
+from typing import Annotated
+
+import typer
+
+from edgesport.cli.terminal import Json, Threads, clock, print_json, print_table, progress_bar
+from edgesport.errors import ArgumentError
+from edgesport.progress import track
+from edgesport.results import document
+
+
+def shots(
+    files: Annotated[list[str], typer.Argument(metavar="VIDEO... | IMAGE...")],
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="views, field-svm, or a pack's folder.")
+    ] = "views",
+    as_json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """List a video's shots with their views, or label single images."""
+    from edgesport.media.images import is_image_name
+
+    images = [is_image_name(file) for file in files]
+    if all(images):
+        _label_images(files, model, as_json, threads)
+    elif any(images):
+        raise ArgumentError("Give either the files of one video, or images, but not both.")
+    else:
+        _list_shots(files, model, as_json, threads)
+
+
+def _list_shots(videos: list[str], model: str, as_json: bool, threads: int | None) -> None:
+    from edgesport.shots.find import find_shots
+
+    with progress_bar() as progress:
+        found = find_shots(videos, model=model, threads=threads, progress=progress)
+    if as_json:
+        print_json(document(duration=found[-1].end, shots=found))
+        return
+    print_table(
+        ("#", "Start", "End", "Confidence", "View"),
+        (
+            (str(number), clock(s.start, 2), clock(s.end, 2), f"{s.confidence:.2f}", s.view)
+            for number, s in enumerate(found, 1)
+        ),
+    )
+
+
+def _label_images(paths: list[str], model: str, as_json: bool, threads: int | None) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from edgesport.media.decode import thread_count
+    from edgesport.media.images import read_image
+    from edgesport.shots.views import ViewClassifier
+
+    classifier = ViewClassifier(model)
+    with progress_bar() as progress, ThreadPoolExecutor(thread_count(threads)) as pool:
+        labels = pool.map(lambda path: classifier.classify(read_image(path)), paths)
+        found = list(zip(paths, track(labels, len(paths), "Labelling", progress), strict=True))
+    if as_json:
+        rows = [
+            {"path": p, "view": label.view, "confidence": label.confidence} for p, label in found
+        ]
+        print_json(document(images=rows))
+        return
+    print_table(
+        ("View", "Confidence", "Image"),
+        ((label.view, f"{label.confidence:.2f}", path) for path, label in found),
+    )

@@ -1,0 +1,60 @@
+"""What the commands share: two options, the progress bar, and printing."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from edgesport.progress import Progress
+
+Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON, and nothing else.")]
+Threads = Annotated[int | None, typer.Option(metavar="N", help="Threads to use. Default: all.")]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """Yield a callback that draws on standard error, or None if that is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import console, progress
+
+    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Reading", total=None)
+
+        def report(stage: str, done: float) -> None:
+            if stage != bar.tasks[0].description:
+                bar.reset(task, description=stage, total=1)
+            bar.update(task, completed=done)
+
+        yield report
+
+
+def clock(seconds: float, decimals: int = 1) -> str:
+    """Return a time such as 41:07.3."""
+    minutes, rest = divmod(round(seconds, decimals), 60)
+    return f"{minutes:.0f}:{rest:0{3 + decimals}.{decimals}f}"
+
+
+def say(text: str) -> None:
+    print(_printable(text))
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print columns aligned to the right, except the last, which may be of any length."""
+    lines = [headings, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for *cells, last in lines:
+        say("  ".join([*map(str.rjust, cells, widths), last]))
+
+
+def _printable(text: str) -> str:
+    encoding = sys.stdout.encoding
+    return text.encode(encoding, "backslashreplace").decode(encoding)

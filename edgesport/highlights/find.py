@@ -1,0 +1,135 @@
+"""From a recording to its highlights: signals, then scores, then selection."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from edgesport.errors import ArgumentError
+from edgesport.highlights.action import ActionScorer
+from edgesport.highlights.broadcast import BroadcastScorer
+from edgesport.highlights.edges import Edges
+from edgesport.highlights.scorer import STANDS_OUT, Scorer
+from edgesport.highlights.selection import select
+from edgesport.highlights.summary import Summary
+from edgesport.media.decode import thread_count
+from edgesport.media.recording import Recording, VideoPaths
+from edgesport.media.writing import can_copy, copy_points
+from edgesport.options import Region, parse_length, parse_region, parse_sensitivity
+from edgesport.progress import Progress
+from edgesport.results import Highlight, Span
+from edgesport.shots.cuts import cuts_in
+from edgesport.shots.editing import is_edited
+from edgesport.signals.gather import gather_signals
+from edgesport.signals.grid import step_times
+
+LIKELY_CUT = 0.5  # the chance from which a highlight may be planned to end on a cut
+CUT_SEARCH = 0.4  # seconds on either side of such an end that are decoded to find its frame
+# A shorter reel is quick to encode, and has no seconds to spare for reaching back to keyframes.
+SHORTEST_PADDED_REEL = 45.0
+
+
+def find_highlights(
+    video: VideoPaths,
+    *,
+    length: float | str | None = None,
+    model: str | os.PathLike[str] = "auto",
+    region: Sequence[int] | str | None = None,
+    sensitivity: float = 1 - STANDS_OUT,
+    exact: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Summary:
+    """Find the highlights of a video, or of several files that make one recording.
+
+    `length`, in seconds or as a text such as "3m", is the most that the reel will last; without
+    it, every moment that stands out is kept. `model` is "auto", "broadcast", "action" or a pack's
+    folder. `region` is the x, y, width and height that `action` watches. A higher `sensitivity`,
+    between 0 and 1, keeps more. With `exact`, clips are re-encoded rather than copied.
+    """
+    seconds = None if length is None else parse_length(length)
+    watched = None if region is None else parse_region(region)
+    threshold, threads = parse_sensitivity(sensitivity), thread_count(threads)
+    scorer = _named_scorer(model, watched)
+    recording = Recording(video)
+    if watched:
+        _check_region(recording, watched)
+    if scorer is None:
+        scorer = BroadcastScorer() if is_edited(recording, threads) else ActionScorer()
+
+    signals = gather_signals(
+        recording, scorer.signals, region=watched, threads=threads, progress=progress
+    )
+    choose = partial(
+        select, scorer.score(signals), scorer.pacing, length=seconds, threshold=threshold
+    )
+    edges = Edges(recording.duration, recording.times)
+    if "cuts" in signals:
+        edges = replace(edges, cuts=step_times(len(signals["cuts"]))[signals["cuts"] >= LIKELY_CUT])
+    if not exact and (seconds is None or seconds >= SHORTEST_PADDED_REEL):
+        edges = _with_copy_points(edges, recording, choose, seconds)
+    edges = _with_exact_cuts(edges, recording, choose(edges), threads, progress)
+    return Summary(
+        highlights=tuple(choose(edges)),
+        model=scorer.name,
+        note=scorer.note,
+        length=seconds,
+        exact=exact,
+        recording=recording,
+    )
+
+
+def _named_scorer(model: str | os.PathLike[str], region: Region | None) -> Scorer | None:
+    """Return the scorer that the options settle on, or None if the footage is to decide."""
+    if model == "action" or (model == "auto" and region):
+        # Sound cannot be placed, and may come from outside the region.
+        return ActionScorer(sound_alone=region is None)
+    if model == "auto":
+        return None
+    scorer = BroadcastScorer(model)
+    if region:
+        raise ArgumentError(f"A region is for the action model; {model} reads the whole picture.")
+    return scorer
+
+
+def _check_region(recording: Recording, region: Region) -> None:
+    sizes = {(file.display.width, file.display.height) for file in recording.files}
+    if len(sizes) > 1:
+        raise ArgumentError("A region needs videos of one picture size, and these differ.")
+    width, height = sizes.pop()
+    if region.x + region.width > width or region.y + region.height > height:
+        raise ArgumentError(
+            f"The region {','.join(map(str, region))} reaches outside the {width}×{height} picture."
+        )
+
+
+def _with_copy_points(
+    edges: Edges,
+    recording: Recording,
+    choose: Callable[[Edges], list[Highlight]],
+    length: float | None,
+) -> Edges:
+    """Count the padding up to keyframes in the length, unless the reel cannot be copied anyway."""
+    points = copy_points(recording)
+    padded = replace(edges, copy_starts=points.starts, copy_ends=points.ends)
+    spans = [Span(highlight.start, highlight.end) for highlight in choose(padded)]
+    return padded if spans and can_copy(recording, spans, length) else edges
+
+
+def _with_exact_cuts(
+    edges: Edges,
+    recording: Recording,
+    planned: list[Highlight],
+    threads: int,
+    progress: Progress | None,
+) -> Edges:
+    """Replace the survey's guesses by the cuts that decoding finds where highlights end."""
+    windows = [Span(each.end - CUT_SEARCH, each.end + CUT_SEARCH) for each in planned]
+    windows = [window for window in windows if np.ptp(np.searchsorted(edges.cuts, window))]
+    if not windows:
+        return edges
+    checked = np.searchsorted(np.ravel(windows), edges.cuts) % 2 == 1
+    found = cuts_in(recording, windows, threads=threads, progress=progress)
+    return replace(edges, cuts=np.union1d(edges.cuts[~checked], found))

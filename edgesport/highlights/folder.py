@@ -1,0 +1,49 @@
+"""The folder of results: what it holds, and how an earlier run's is kept safe."""
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from edgesport.errors import OutputError, OutputExistsError
+from edgesport.output import _writing as writing
+from edgesport.output import check_outputs
+from edgesport.results import Highlight
+
+REEL, DOCUMENT, CLIPS = "reel.mp4", "highlights.json", "clips"
+CLIP_NAME = re.compile(r"\d{2,}_\d{2,}m\d\ds\.mp4")
+LONGEST_STEM = 60  # characters, which at four bytes each leave room in a 255-byte name
+
+
+def clip_names(highlights: Sequence[Highlight]) -> list[str]:
+    """Return paths such as clips/03_41m07s.mp4: the place in the reel, and in the recording."""
+    digits = max(2, len(str(len(highlights))))
+    return [
+        f"{CLIPS}/{number:0{digits}}_{int(each.start // 60):02}m{int(each.start % 60):02}s.mp4"
+        for number, each in enumerate(highlights, 1)
+    ]
+
+
+def unused_folder(name: str) -> Path:
+    """Return a folder of this name in the current one, numbered if that is taken."""
+    numbered = (Path(f"{name}-{number}") for number in itertools.count(2))
+    return next(path for path in itertools.chain([Path(name)], numbered) if not path.exists())
+
+
+def default_folder(video: str) -> Path:
+    return unused_folder(f"{Path(video).stem[:LONGEST_STEM]}-highlights")
+
+
+def earlier_results(folder: Path, inputs: Iterable[str], *, force: bool) -> list[Path]:
+    """Return the results that a folder already holds, refusing them unless they may be replaced."""
+    with writing(folder):
+        if folder.exists() and not folder.is_dir():
+            raise OutputError(f"{folder} is a file, not a folder.")
+        clips = [path for path in (folder / CLIPS).glob("*") if CLIP_NAME.fullmatch(path.name)]
+        results = [path for path in (folder / REEL, folder / DOCUMENT, *clips) if path.exists()]
+    if results and not force:
+        raise OutputExistsError(
+            f"{folder} already holds results. Choose another folder, or replace them with --force."
+        )
+    check_outputs(results, inputs=inputs, overwrite=True)
+    return results
