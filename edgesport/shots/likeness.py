@@ -1,5 +1,6 @@
 """How far two pictures differ, by measures that motion and light fool in different ways."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -24,50 +25,45 @@ class Look:
 
     bgr: np.ndarray
     levelled: np.ndarray  # grey, at a fixed brightness and contrast
-    detail: np.ndarray  # grey less its blur, flattened
     traits: np.ndarray  # (TRAITS, pixels); no row is longer than 1
-    brightness: float  # this and the next two are in grey levels
-    contrast: float
-    sharpness: float
+    levels: np.ndarray  # grey levels: the mean, then the spread of light, detail and tint
 
     @classmethod
     def of(cls, picture: np.ndarray) -> "Look":
         bgr = cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
         planes = _OPPONENT @ bgr.reshape(-1, 3).T.astype(np.float32)
-        means = planes.mean(axis=1, keepdims=True)
+        means = planes.sum(axis=1, keepdims=True) / _PIXELS
         planes -= means
         grey = planes[0].reshape(HEIGHT, WIDTH)
         traits = np.zeros((TRAITS, _PIXELS), np.float32)
         traits[0, :512] = np.sqrt(kernels.colour_histogram(bgr))
-        detail = (grey - cv2.blur(grey, (5, 5))).ravel()
-        traits[1], traits[2] = planes[0], detail
+        traits[1] = planes[0]
+        traits[2] = (grey - cv2.blur(grey, (5, 5))).ravel()
         traits[3] = planes[1:, ::2].ravel()
         spreads = np.sqrt(np.einsum("ij,ij->i", traits[1:], traits[1:]) / _PIXELS + NOISE**2 / 16)
         traits[1:] /= spreads[:, np.newaxis] * _PIXELS**0.5
-        contrast, sharpness = float(spreads[0]), float(spreads[1])
-        gain = LEVELLED_SPREAD / (contrast + NOISE)
+        gain = LEVELLED_SPREAD / (float(spreads[0]) + NOISE)
         levelled = cv2.addWeighted(grey, gain, grey, 0, 128, dtype=cv2.CV_8U)
-        return cls(bgr, levelled, detail, traits, float(means[0, 0]), contrast, sharpness)
+        return cls(bgr, levelled, traits, np.concatenate([means[0], spreads]))
+
+    def distances(self, other: "Look") -> np.ndarray:
+        """Return how far each trait is from the other look's, 0 to 2."""
+        return np.linalg.norm(self.traits - other.traits, axis=1)
 
 
-def trait_distances(earlier: np.ndarray, traits: np.ndarray) -> np.ndarray:
-    """Return the distance, 0 to 2, of each trait from that of one or several earlier looks."""
-    gaps = earlier - traits
-    return np.sqrt(np.einsum("...j,...j->...", gaps, gaps))
+def unexplained(earlier: Sequence[Look], later: Look, radius: int) -> np.ndarray:
+    """Return, for each earlier look, what motion within `radius` pixels leaves unexplained.
 
-
-def unexplained(earlier: Look, later: Look, radius: int) -> tuple[float, float, float, float]:
-    """Return what motion within `radius` pixels leaves unexplained.
-
-    That is the error against the contrast, over the whole picture and in the usual block; the
-    share of the contrast that lies in blocks not found again; and the mean shift against `radius`.
+    The columns are the error against the contrast, with and without motion; the share of the
+    contrast in blocks not found again; the mean shift, against `radius`; and the blocks' quartiles.
     """
-    motion = kernels.block_motion(earlier.levelled, later.levelled, radius)
-    error, contrast = motion.error.ravel(), motion.contrast.ravel() + NOISE
-    ratios, total = error / contrast, float(contrast.sum())
-    return (
-        float(error.sum()) / total,
-        float(np.sort(ratios)[len(ratios) // 2]),
-        float(contrast @ (ratios > MATCHED)) / total,
-        float(np.abs(motion.vectors).sum()) / (motion.vectors.size * radius),
-    )
+    motions = [kernels.block_motion(look.levelled, later.levelled, radius) for look in earlier]
+    blocks = np.array([(m.error, m.still_error, m.contrast) for m in motions])
+    blocks = blocks.reshape(len(motions), 3, -1)
+    contrast = blocks[:, 2] + NOISE
+    ratios, total = blocks[:, 0] / contrast, contrast.sum(axis=1, keepdims=True)
+    blocks[:, 2] = contrast * (ratios > MATCHED)
+    shifts = np.abs([m.vectors.ravel() for m in motions]).mean(axis=1, keepdims=True)
+    quarter = ratios.shape[1] // 4
+    ratios.sort(axis=1)
+    return np.hstack([blocks.sum(axis=2) / total, shifts / radius, ratios[:, quarter::quarter]])

@@ -13,7 +13,7 @@ from edgesport.media.sampling import sample_frames
 from edgesport.media.sound import Listener
 from edgesport.progress import Progress, track
 from edgesport.results import Span
-from edgesport.shots.likeness import Look, trait_distances, unexplained
+from edgesport.shots.likeness import Look, unexplained
 from edgesport.shots.size_clues import SizeClues
 from edgesport.shots.views import ViewClassifier
 
@@ -114,12 +114,12 @@ def gap_evidence(
 ) -> list[float]:
     """Return the measures of a gap from which its chance of a cut is worked out."""
     return [
-        *trait_distances(earlier.traits, later.traits).tolist(),
-        *unexplained(earlier, later, SEARCH_RADIUS),
+        *earlier.distances(later).tolist(),
+        *unexplained([earlier], later, SEARCH_RADIUS)[0],
         clues.jump(after, last) if clues.informative else 0.55,
     ]
 
 
 def _cut_chance(evidence: list[list[float]]) -> np.ndarray:
-    rows = np.array(evidence).reshape(-1, 9)
-    return 1 / (1 + np.exp(-(14 * (rows[:, 0] - 0.55) + 5 * (np.minimum(rows[:, 8], 0.9) - 0.55))))
+    rows = np.array(evidence).reshape(-1, 12)
+    return 1 / (1 + np.exp(-(14 * (rows[:, 0] - 0.55) + 5 * (np.minimum(rows[:, 11], 0.9) - 0.55))))
