@@ -12,7 +12,7 @@ from edgesport.errors import ArgumentError, OutputError, OutputExistsError
 
 def write_text(path: Path, text: str, *, overwrite: bool = False) -> None:
     """Write a UTF-8 file, whole or not at all."""
-    with staged([path], overwrite=overwrite) as temporary, _writing(path):
+    with staged([path], overwrite=overwrite) as temporary, writing(path):
         temporary[path].write_text(text, encoding="utf-8")
 
 
@@ -23,7 +23,7 @@ def check_outputs(
     protected = {_identity(name) for name in inputs} - {None}
     seen = set()
     for path in paths:
-        with _writing(path):
+        with writing(path):
             if _identity(path) in protected:
                 raise OutputExistsError(f"{path} is an input. Choose another name for the output.")
             if path.is_dir():
@@ -48,7 +48,7 @@ def staged(
     temporary = {path: path.with_name(f".edgesport-{secrets.token_hex(8)}.part") for path in paths}
     with ExitStack() as undo:
         for path, file in temporary.items():
-            with _writing(path):
+            with writing(path):
                 for folder in reversed(path.parents):
                     if not folder.exists():
                         undo.callback(_remove, folder)
@@ -56,9 +56,13 @@ def staged(
                 undo.callback(_remove, file)
                 file.touch(exist_ok=False)
         yield temporary
+        if not overwrite:
+            for path in paths:
+                _claim(path)
+                undo.callback(_remove, path)
         for path, file in temporary.items():
-            with _writing(path):
-                _rename(file, path, overwrite)
+            with writing(path):
+                file.replace(path)
         undo.pop_all()
 
 
@@ -70,7 +74,8 @@ def write_error(path: Path, error: OSError) -> OutputError:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's errors within the block into one line about the path."""
     try:
         yield
     except OutputError:
@@ -79,17 +84,16 @@ def _writing(path: Path) -> Iterator[None]:
         raise write_error(path, error) from error
 
 
-def _rename(file: Path, path: Path, overwrite: bool) -> None:
-    with ExitStack() as undo:
-        if not overwrite:
-            # A rename replaces silently, and FAT has no hard links, so claim the name first.
-            try:
-                path.touch(exist_ok=False)
-            except FileExistsError:
-                raise _taken(path) from None
-            undo.callback(_remove, path)
-        file.replace(path)
-        undo.pop_all()
+_writing = writing
+
+
+def _claim(path: Path) -> None:
+    """A rename replaces silently, and FAT has no hard links, so an empty file takes the name."""
+    with writing(path):
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            raise _taken(path) from None
 
 
 def _remove(path: Path) -> None:

@@ -131,7 +131,7 @@ def _encoder_options(codec, gop, b_frames, open_gop, interlaced):
         "libx264": {"preset": "veryfast", "x264-params": groups + ":tff=1" * interlaced},
         "libx265": {"preset": "ultrafast", "x265-params": f"{groups}:log-level=none:pools=none"},
         "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "keyint_min": str(gop)},
-        "libsvtav1": {"preset": "12", "svtav1-params": "lp=1"},
+        "libsvtav1": {"preset": "8", "crf": "15", "svtav1-params": "lp=1"},
         "mpeg2video": {"qmax": "4", "flags": "+ildct+ilme" if interlaced else "0"},
     }.get(codec, {})
 

@@ -10,7 +10,7 @@ import pytest
 from edgesport.media.recording import Recording
 from edgesport.media.writing import LONGEST_PADDING, can_copy, copy_points, write_highlights
 from edgesport.results import Span
-from tests.videos import make_video, watch
+from tests.videos import DARK, LIGHT, Video, make_video, picture_number, watch
 
 SPANS = [Span(0.1, 0.7), Span(1.3, 1.9), Span(3.2, 4.0)]
 CLICK_ONSET = 0.002  # seconds within which a click is found
@@ -100,7 +100,7 @@ def check(path, videos, offsets, spans, sync):
         assert np.abs(seen.clicks - click).min(initial=9) < sync
     for click in away_from_joins(seen.clicks[seen.clicks < starts[-1]], 0.06):
         assert np.abs(due - click).min(initial=9) < sync
-    assert durations(path) == pytest.approx([starts[-1]] * 2, abs=2e-4)
+    assert all(-1e-3 < seconds - starts[-1] < 1e-5 for seconds in durations(path))
 
 
 def durations(path):
@@ -115,10 +115,11 @@ def durations(path):
 def coding(path):
     with av.open(str(path)) as container:
         decoder = container.streams.video[0].codec_context
+        sounds = [stream.codec_context for stream in container.streams.audio]
         names = "name codec_tag profile pix_fmt width height sample_aspect_ratio color_range"
         return {name: getattr(decoder, name) for name in names.split()} | {
             "colour": (decoder.color_primaries, decoder.color_trc, decoder.colorspace),
-            "sound": [(s.codec_context.name, s.layout.name) for s in container.streams.audio],
+            "sound": [(sound.name, sound.layout.name) for sound in sounds],
         }
 
 
@@ -159,3 +160,244 @@ def test_what_cannot_be_joined_safely_is_encoded(name, source, tmp_path):
     spans = [Span(1.2, 1.8), Span(3.2, 3.8)]
     assert not can_copy(Recording(video.path), spans)
     assert np.allclose(write([video], spans, tmp_path), spans)
+
+
+def test_copy_points_are_keyframes_and_ends_with_no_open_reference(source):
+    starts, ends = copy_points(Recording(source("b-frames.mp4").path))
+    assert starts == pytest.approx([0, 1, 2, 3])
+    # Each group is I, then six times BBBP.
+    assert ends * 25 == pytest.approx([25 * g + n for g in range(4) for n in range(1, 26, 4)])
+
+
+def test_copy_points_leave_out_open_groups_and_codecs_that_mp4_players_lack(source):
+    assert copy_points(Recording(source("open-groups.mp4").path)).starts.tolist() == [0]
+    starts, ends = copy_points(Recording(source("mpeg2.mpg").path))
+    assert len(starts) == len(ends) == 0
+
+
+def test_a_copy_needs_near_keyframes_no_overlap_and_room_for_its_padding(source, tmp_path):
+    recording = Recording(source("plain.mp4").path)
+    assert can_copy(recording, [Span(1.6, 2.0)], length=1.0)
+    assert not can_copy(recording, [Span(1.6, 2.0)], length=0.99)
+    assert can_copy(recording, [Span(1.2, 2.0), Span(2.4, 3.0)])
+    assert not can_copy(recording, [Span(1.2, 2.2), Span(2.4, 3.0)])
+    sparse = Recording(make_video(tmp_path / "sparse.mp4", 5, gop=250, sound=None).path)
+    assert can_copy(sparse, [Span(LONGEST_PADDING, 5)])
+    assert not can_copy(sparse, [Span(LONGEST_PADDING + 0.1, 5)])
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("name", ["reel-source.mp4", "reel-source.ts"])
+def test_sound_is_within_a_frame_after_sixty_joins(name, exact, tmp_path):
+    rate = Fraction(60000, 1001)
+    video = make_video(tmp_path / name, 31, rate=rate, gop=30, b_frames=2, size=(40, 32))
+    starts = np.random.default_rng(0).permutation(61) * float(30 / rate)
+    spans = [Span(start, start + 0.36) for start in starts]
+    recording, reel = Recording(video.path), tmp_path / "reel.mp4"
+    stages = set()
+    written = write_highlights(
+        recording,
+        spans,
+        reel=reel,
+        clips=None,
+        exact=exact,
+        threads=1,
+        progress=lambda stage, _: stages.add(stage),
+    )
+    assert stages == {"Encoding clips" if exact else "Copying clips"}
+    check(reel, [video], [0.0], written, CLICK_ONSET if exact else recording.period)
+
+
+@pytest.mark.parametrize("length", [1.2, 1.2001, 1.23, 2.0, 2.5])
+@pytest.mark.parametrize("name", ["ntsc.mp4", "variable-b.mp4", "vp9.webm"])
+def test_the_reel_never_exceeds_its_length(name, length, source, tmp_path):
+    write([source(name)], [Span(1.31, 1.91), Span(2.51, 3.11)], tmp_path, length=length)
+    assert max(durations(tmp_path / "reel.mp4")) <= length
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_clip_may_span_chapters(exact, tmp_path):
+    videos = [make_video(tmp_path / f"{n}.mp4", 2, b_frames=2, first_number=50 * n) for n in (0, 1)]
+    spans = [Span(1.2, 2.8), Span(3.2, 4.0)]
+    assert can_copy(Recording([video.path for video in videos]), spans)
+    write(videos, spans, tmp_path, exact=exact)
+
+
+def test_chapters_whose_sound_differs_keep_their_pictures(tmp_path):
+    sounds = [{"sound": None}, {"sample_rate": 44100, "layout": "stereo"}, {"sound": "ac3"}]
+    videos = [
+        make_video(tmp_path / f"{n}.mp4", 2, first_number=50 * n, **sound)
+        for n, sound in enumerate(sounds)
+    ]
+    assert write(videos, [Span(1.2, 5.0)], tmp_path) == [Span(1.0, 5.0)]
+    assert coding(tmp_path / "reel.mp4")["sound"] == [("aac", "stereo")]
+
+
+def test_unlike_files_share_the_format_of_the_one_that_gives_most(tmp_path):
+    kinds = {
+        "a.webm": {"codec": "libvpx-vp9", "sound": "libopus", "size": (320, 192), "rate": 50},
+        "b.mp4": {"rotation": 90, "sound": None, "colour": (1, 1, 1)},
+        "c.mov": {"codec": "libx265", "pix_fmt": "yuv420p10le", "colour": (9, 14, 9), "rate": 30},
+        "d.ts": {"size": (144, 96), "pixel_aspect": Fraction(3, 2), "colour": (5, 6, 5)},
+    }
+    videos = [
+        make_video(tmp_path / name, 2 if name == "b.mp4" else 1, first_number=100 * n, **kind)
+        for n, (name, kind) in enumerate(kinds.items())
+    ]
+    write(videos, [Span(0.4, 3.5), Span(3.6, 4.8)], tmp_path)
+    found = coding(tmp_path / "reel.mp4")
+    assert (found["width"], found["height"], found["profile"]) == (160, 96, "High")
+    assert found["colour"] == (1, 1, 1)
+
+
+def test_a_narrower_picture_gets_bars_and_keeps_its_shape(tmp_path):
+    wide = make_video(tmp_path / "wide.mp4", 2, size=(192, 96))
+    tall = make_video(tmp_path / "tall.mp4", 1, size=(96, 192), rotation=270, first_number=77)
+    recording, reel = Recording([wide.path, tall.path]), tmp_path / "reel.mp4"
+    write_highlights(recording, [Span(0, 2.04)], reel=reel, clips=None, threads=1)
+    last = watch(reel).pictures[-1]
+    assert picture_number(last[:, 72:120]) == 77
+    assert max(last[:, :68].max(), last[:, 124:].max()) < 10
+
+
+def test_a_stream_that_changes_its_format_and_restarts_its_clock(tmp_path):
+    first = make_video(tmp_path / "a.ts", 2, codec="libx265", start=50.0)
+    second = make_video(tmp_path / "b.ts", 2, codec="libx265", size=(320, 192), first_number=50)
+    joined = tmp_path / "joined.ts"
+    joined.write_bytes(first.path.read_bytes() + second.path.read_bytes())
+    reel = tmp_path / "reel.mp4"
+    recording, spans = Recording(joined), [Span(1.2, 1.8), Span(2.2, 3.6)]
+    assert can_copy(recording, spans[:1]) and not can_copy(recording, spans)
+    written = write_highlights(recording, spans, reel=reel, clips=None, threads=1)
+    check(reel, [first, second], [0.0, 2.0], written, CLICK_ONSET)
+
+
+def test_frames_that_an_edit_list_hides_stay_hidden(tmp_path):
+    made = make_video(tmp_path / "trimmed.mp4", start=-0.4, b_frames=2)
+    video = Video(made.path, made.numbers[10:], made.times[10:] - 0.4, made.clicks - 0.4)
+    assert not can_copy(Recording(video.path), [Span(0.0, 1.0)])
+    write([video], [Span(0.0, 1.0)], tmp_path)
+    assert can_copy(Recording(video.path), [Span(0.8, 2.0)])
+    write([video], [Span(0.8, 2.0)], tmp_path, overwrite=True)
+
+
+def test_damage_is_encoded_around_and_later_times_hold(source, tmp_path):
+    video = source("plain.mp4")
+    data = bytearray(video.path.read_bytes())
+    for position in Recording(video.path).files[0].index.positions[30:33]:
+        data[position : position + 4] = b"\xff" * 4
+    (damaged := tmp_path / "damaged.mp4").write_bytes(data)
+    recording, reel = Recording(damaged), tmp_path / "reel.mp4"
+    assert can_copy(recording, [Span(0.0, 1.2), Span(2.0, 3.0)])
+    assert not can_copy(recording, [Span(1.0, 3.0)])
+    write_highlights(recording, [Span(1.0, 3.0)], reel=reel, clips=None, threads=1)
+    seen = watch(reel)
+    assert seen.numbers[:5] + seen.numbers[25:] == [*range(25, 30), *range(50, 75)]
+
+
+def test_a_clip_whose_first_frames_are_lost_starts_after_them(tmp_path):
+    video = make_video(tmp_path / "intra.mp4", 2, gop=1)
+    data = bytearray(video.path.read_bytes())
+    for position in Recording(video.path).files[0].index.positions[10:15]:
+        data[position : position + 4] = b"\xff" * 4
+    video.path.write_bytes(data)
+    assert write([video], [Span(0.4, 1.2), Span(1.6, 2.0)], tmp_path)[0] == pytest.approx(
+        (0.6, 1.2)
+    )
+
+
+def test_single_frames_shared_times_and_long_holds(tmp_path):
+    video = make_video(tmp_path / "odd.mkv", times=[0, 0.04, 0.0801, 0.0802, 0.12, 9.0, 9.04])
+    spans = [Span(0.0, 0.04), Span(0.04, 1.0), Span(9.04, 9.08)]
+    assert np.allclose(write([video], spans, tmp_path), spans)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_hdr_keeps_its_depth_and_colour_tags(exact, source, tmp_path):
+    write([source("hevc-10.mp4")], SPANS[:1], tmp_path, exact=exact)
+    found = coding(tmp_path / "reel.mp4")
+    assert (found["codec_tag"], found["pix_fmt"]) == ("hvc1", "yuv420p10le")
+    assert found["colour"] == (9, 18, 9)
+
+
+def test_encoded_hdr10_keeps_its_light_levels(tmp_path):
+    display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
+    options = {"x265-params": f"log-level=none:master-display={display}:max-cll=900,300"}
+    hdr10 = {"codec": "libx265", "pix_fmt": "yuv420p10le", "colour": (9, 16, 9)}
+    video = make_video(tmp_path / "hdr10.mp4", 1, options=options, **hdr10)
+    write([video], [Span(0.4, 0.8)], tmp_path, exact=True)
+
+    def levels(path):
+        with av.open(str(path)) as container:
+            data = next(container.decode(video=0)).side_data
+            return bytes(data["MASTERING_DISPLAY_METADATA"]), bytes(data["CONTENT_LIGHT_LEVEL"])
+
+    assert levels(tmp_path / "reel.mp4") == levels(video.path)
+
+
+@pytest.mark.parametrize("name", ["422.mov", "full-range.mp4", "anamorphic.mp4", "rgb.mov"])
+def test_ordinary_sources_are_encoded_to_what_every_player_shows(name, source, tmp_path):
+    video = source(name)
+    write([video], SPANS[:1], tmp_path, exact=True)
+    found = coding(tmp_path / "reel.mp4")
+    assert (found["name"], found["profile"], found["pix_fmt"]) == ("h264", "High", "yuv420p")
+    assert (found["width"], found["height"], found["sample_aspect_ratio"]) == (160, 96, 1)
+    picture = watch(tmp_path / "reel.mp4").pictures[0]
+    assert np.percentile(picture, [20, 95]) == pytest.approx([DARK, LIGHT], abs=3)
+
+
+def test_interlaced_pictures_are_encoded_without_combing(tmp_path):
+    def moving_bar(number, size):
+        picture = np.zeros((size[1], size[0], 3), np.uint8)
+        picture[0::2, 16 * number : 16 * number + 24] = 200
+        picture[1::2, 16 * number + 8 : 16 * number + 32] = 200
+        return picture
+
+    video = make_video(tmp_path / "fields.ts", 0.32, interlaced=True, draw=moving_bar)
+    reel = tmp_path / "reel.mp4"
+    write_highlights(Recording(video.path), SPANS[:1], reel=reel, clips=None, exact=True, threads=1)
+
+    def combing(path):
+        return np.abs(np.diff(watch(path).pictures[2].astype(int), axis=0)).mean()
+
+    assert combing(reel) < combing(video.path) / 10
+
+
+@pytest.mark.parametrize("name", ["anamorphic.mp4", "full-range.mp4", "interlaced.ts", "vp9.webm"])
+def test_a_copy_keeps_the_format_of_pictures_and_sound(name, source, tmp_path):
+    write([source(name)], SPANS, tmp_path)
+    untagged = {"codec_tag": None}
+    assert coding(tmp_path / "reel.mp4") | untagged == coding(source(name).path) | untagged
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_the_cameras_location_is_left_behind(exact, tmp_path):
+    metadata = {"location": "+48.8577+002.2950/", "title": "Our garden"}
+    video = make_video(tmp_path / "phone.mp4", 1, metadata=metadata)
+    write([video], SPANS[:1], tmp_path, exact=exact)
+    for path, expected in (video.path, set(metadata)), (tmp_path / "reel.mp4", set()):
+        with av.open(str(path)) as container:
+            assert set(metadata) & set(container.metadata) == expected
+
+
+@pytest.mark.slow
+def test_hdr_is_tone_mapped_into_a_plain_reel(tmp_path):
+    plain = make_video(tmp_path / "plain.mp4", 2, colour=(1, 1, 1))
+    hdr10 = {"codec": "libx265", "pix_fmt": "yuv420p10le", "colour": (9, 16, 9)}
+    write([plain, make_video(tmp_path / "hdr.mp4", 1, **hdr10)], [Span(1.0, 2.4)], tmp_path)
+    assert coding(tmp_path / "reel.mp4")["colour"] == (1, 1, 1)
+    # PQ gives this code under one nit, which is darker than the same code in BT.709.
+    assert watch(tmp_path / "reel.mp4").pictures[-1][40, 80] < DARK - 10
+
+
+def test_a_change_of_format_inside_a_clip_is_found_while_copying(tmp_path):
+    parts = [
+        make_video(tmp_path / f"{n}.hevc", 1, codec="libx265", sound=None, **options)
+        for n, options in enumerate([{}, {"size": (320, 192), "first_number": 25}])
+    ]
+    (joined := tmp_path / "joined.hevc").write_bytes(b"".join(p.path.read_bytes() for p in parts))
+    recording, reel = Recording(joined), tmp_path / "reel.mp4"
+    assert can_copy(recording, [Span(0.4, 1.6)])
+    written = write_highlights(recording, [Span(0.4, 1.6)], reel=reel, clips=None, threads=1)
+    assert watch(reel).numbers == list(range(10, 40))
+    assert np.allclose(written, [Span(0.4, 1.6)])

@@ -1,8 +1,8 @@
 """Bring frames of any shape and colour to the one upright picture format of a reel."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby
 
 import av
 from av.filter import Graph
@@ -45,21 +45,8 @@ class Canvas:
     def pix_fmt(self) -> str:
         return "yuv420p10le" if self.deep else "yuv420p"
 
-    def paint(self, frames: Iterable[Frame], threads: int) -> Iterator[av.VideoFrame]:
-        """Yield one picture for each frame."""
-        for _, alike in groupby(frames, _format):
-            first = next(alike)
-            graph = Graph()
-            graph.threads = threads
-            graph.link_nodes(*(graph.add(*each) for each in self._filters(first))).configure()
-            for count, frame in enumerate(chain([first], alike)):
-                frame.stored.pts = count
-                graph.vpush(frame.stored)
-                yield from _ready(graph)
-            graph.vpush(None)
-            yield from _ready(graph)
-
-    def _filters(self, frame: Frame) -> Iterator[Filter]:
+    def filters(self, frame: Frame) -> Iterator[Filter]:
+        """Yield the chain that takes frames like this one to the canvas."""
         stored, display = frame.stored, frame.display
         yield (
             "buffer",
@@ -67,7 +54,7 @@ class Canvas:
             f":colorspace={stored.colorspace}:range={stored.color_range}",
         )
         if stored.interlaced_frame:
-            yield "bwdif", "mode=send_frame"
+            yield "bwdif", "mode=send_frame:deint=interlaced"
         # An odd side loses one line, which keeps the others sharp.
         zoom = min(self.width / _even(display.width), self.height / _even(display.height))
         size = [max(2, round(side * zoom)) for side in (display.width, display.height)]
@@ -98,11 +85,46 @@ class Canvas:
         return change
 
 
-def _format(frame: Frame) -> tuple[object, ...]:
-    stored = frame.stored
-    colour = stored.colorspace, stored.color_range, stored.color_trc
-    shape = stored.width, stored.height, stored.format.name, stored.interlaced_frame
-    return frame.display, shape, colour
+class Painter:
+    """Runs a canvas's filters. It keeps them between clips, as tone mapping is slow to set up."""
+
+    def __init__(self, canvas: Canvas, threads: int) -> None:
+        self._canvas, self._threads = canvas, threads
+        self._graph: Graph | None = None
+        self._format: tuple[object, ...] = ()  # of the frames that the graph takes
+        self._interlaced = False
+
+    def close(self) -> None:
+        if self._graph:
+            self._graph = None
+            gc.collect()  # A graph refers to itself, and would keep its threads and frames.
+
+    def paint(self, frames: Iterable[Frame]) -> Iterator[av.VideoFrame]:
+        """Yield one picture for each frame."""
+        self._interlaced = False
+        for count, frame in enumerate(frames):
+            stored = frame.stored
+            shape = frame.display, stored.width, stored.height, stored.format.name
+            kind = (*shape, stored.colorspace, stored.color_range, stored.color_trc)
+            if kind != self._format or stored.interlaced_frame > self._interlaced:
+                yield from self._finish()
+                self._format, self._interlaced = kind, stored.interlaced_frame
+            self._graph = self._graph or self._new_graph(frame)
+            stored.pts = count
+            yield from _filtered(self._graph, stored)
+        if self._interlaced:  # The deinterlacer holds a frame back.
+            yield from self._finish()
+
+    def _new_graph(self, frame: Frame) -> Graph:
+        graph = Graph()
+        graph.threads = self._threads
+        graph.link_nodes(*(graph.add(*each) for each in self._canvas.filters(frame))).configure()
+        return graph
+
+    def _finish(self) -> Iterator[av.VideoFrame]:
+        if self._graph:
+            yield from _filtered(self._graph, None)
+        self.close()
 
 
 def _turns(display: Display) -> Iterator[Filter]:
@@ -114,7 +136,8 @@ def _turns(display: Display) -> Iterator[Filter]:
         yield "vflip", ""
 
 
-def _ready(graph: Graph) -> Iterator[av.VideoFrame]:
+def _filtered(graph: Graph, stored: av.VideoFrame | None) -> Iterator[av.VideoFrame]:
+    graph.vpush(stored)
     while True:
         try:
             picture = graph.vpull()

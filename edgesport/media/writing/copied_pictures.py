@@ -12,7 +12,7 @@ from edgesport.media.video import PacketReader
 from edgesport.media.writing.bitstream import matches_header, starts_afresh
 from edgesport.media.writing.excerpts import Excerpt, Part, fits, whole_frames
 from edgesport.media.writing.points import LONGEST_PADDING, copy_frames
-from edgesport.media.writing.sources import Pictures, PicturesNotCopyable, Readers, files_of
+from edgesport.media.writing.sources import NotCopyable, Pictures, Readers, files_of
 from edgesport.results import Span
 
 
@@ -75,13 +75,11 @@ class CopiedPictures:
         )
 
     def _is_intact(self, excerpt: Excerpt) -> bool:
-        """Whether it has no damage, no frames that share a time, and none that an edit hides."""
+        """Whether it has no damage, and no frames among its own that an edit list hides."""
         start, end = excerpt.span
-        return (
-            not any(a < end - TIME_SLACK and b > start for a, b in self._recording.damaged)
-            and bool((np.diff(excerpt.ticks()) > 0).all())
-            and all(np.ptp(n) + 1 == len(n) for n in map(self._numbers, excerpt.parts()))
-        )
+        if any(a < end - TIME_SLACK and b > start + TIME_SLACK for a, b in self._recording.damaged):
+            return False
+        return all(np.ptp(n) + 1 == len(n) for n in map(self._numbers, excerpt.parts()))
 
     def _coding(self, file: int) -> tuple[object, ...]:
         """Return all that an MP4 states once for its whole track."""
@@ -111,11 +109,12 @@ class CopiedPictures:
     def _packets(self, excerpt: Excerpt) -> Iterator[av.Packet]:
         for part in excerpt.parts():
             reader, numbers = self._readers[part.file], self._numbers(part)
-            number, stop = None, int(numbers.max()) + 1
-            for number, packet in reader.read(int(numbers[0]), stop):  # noqa: B007
+            first, missing = int(numbers[0]), len(numbers)
+            for _, packet in reader.read(first, first + missing):
                 if packet.is_keyframe and not matches_header(packet, reader.stream.codec_context):
-                    raise PicturesNotCopyable
+                    raise NotCopyable
+                missing -= 1
                 yield packet
-            if number != stop - 1:
+            if missing:
                 name = self._recording.files[part.file].name
                 raise MediaError(f"{name} has changed since it was read.")

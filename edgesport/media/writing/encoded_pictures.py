@@ -4,6 +4,7 @@ import struct
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -14,7 +15,7 @@ from av.video.frame import PictureType
 from edgesport.errors import MediaError
 from edgesport.media.decode import decode_frames
 from edgesport.media.display import Frame
-from edgesport.media.writing.canvas import Canvas
+from edgesport.media.writing.canvas import Canvas, Painter
 from edgesport.media.writing.excerpts import TICK, Excerpt
 from edgesport.media.writing.sources import Pictures
 
@@ -38,20 +39,22 @@ class EncodedPictures:
             frame = _first_frame(frames, sample)
             self._canvas = Canvas.like(frame)
             self._light_levels = _light_levels(frame.stored)
+        self._painter = Painter(self._canvas, threads)
         period = sample.recording.files[sample.parts()[0].file].index.period
         self._rate = Fraction(1 / period).limit_denominator(1001)
         self._delay = max(_longest_wait(excerpt) for excerpt in excerpts)
 
     def close(self) -> None:
         self._stack.close()
+        self._painter.close()
 
     def read(self, excerpt: Excerpt) -> Pictures:
         """Frames that are lost at the start are left out, and later ones repeat the one before."""
-        self.close()
+        self._stack.close()
         frames = self._stack.enter_context(closing(self._decode(excerpt)))
         first = _first_frame(frames, excerpt)
-        excerpt = Excerpt(excerpt.recording, first.number, excerpt.stop)
-        pictures = self._canvas.paint(_without_gaps(first, frames, excerpt.stop), self._threads)
+        excerpt = replace(excerpt, first=first.number)
+        pictures = self._painter.paint(_without_gaps(first, frames, excerpt.stop))
         stream = self._new_encoder()
         packets = _encode(stream, pictures, excerpt.ticks())
         return Pictures(excerpt, stream, Fraction(1), self._delay, packets)

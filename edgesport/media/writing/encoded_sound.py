@@ -1,9 +1,9 @@
 """Encode sound anew as AAC, with silence wherever the recording has none."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import ExitStack
 from fractions import Fraction
-from itertools import chain, groupby
 
 import av
 import numpy as np
@@ -29,6 +29,7 @@ class EncodedSound:
         self._recording = excerpts[0].recording
         self._readers = sound_readers(self._recording)
         self._stack = ExitStack()
+        self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
         files = [file for file in files_of(excerpts) if self._recording.files[file].has_sound]
         channels = max(self._readers[file].stream.codec_context.channels for file in files)
         self._layout = av.AudioLayout(LAYOUTS.get(channels, "stereo"))
@@ -36,6 +37,8 @@ class EncodedSound:
     def close(self) -> None:
         self._stack.close()
         self._readers.close()
+        self._resamplers.clear()
+        gc.collect()  # A resampler refers to itself, and would keep its threads.
 
     def read(self, excerpt: Excerpt, position: int) -> Sound:
         """The excerpt starts `position` ticks into the reel, whose packets its own fall in with."""
@@ -100,11 +103,12 @@ class EncodedSound:
 
     def _decode(self, reader: SoundReader, start: float, end: float) -> Iterator[Block]:
         """Samples are numbered from `start`."""
-        for _, alike in groupby(_frames(reader, start, end), _format):
-            resampler = av.AudioResampler("fltp", self._layout, SAMPLE_RATE)
-            for frame in chain(alike, [None]):
-                for block in resampler.resample(frame):
-                    yield round((block.time or 0) * SAMPLE_RATE), block.to_ndarray()
+        for frame in _frames(reader, start, end):
+            kind = frame.format.name, frame.layout.name, frame.sample_rate
+            if kind not in self._resamplers:
+                self._resamplers[kind] = av.AudioResampler("fltp", self._layout, SAMPLE_RATE)
+            for block in self._resamplers[kind].resample(frame):
+                yield round((block.time or 0) * SAMPLE_RATE), block.to_ndarray()
 
 
 def _frames(reader: SoundReader, start: float, end: float) -> Iterator[av.AudioFrame]:
@@ -125,7 +129,3 @@ def _frames(reader: SoundReader, start: float, end: float) -> Iterator[av.AudioF
             frame.time_base, frame.pts = Fraction(1, rate), round((time - start) * rate)
             time += frame.samples / rate
             yield frame
-
-
-def _format(frame: av.AudioFrame) -> tuple[object, ...]:
-    return frame.format.name, frame.layout.name, frame.sample_rate

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from edgesport.results import Span
 
 CLOCK_RATE = 360_000  # ticks a second; a frame is a whole number of them at every usual rate
 TICK = Fraction(1, CLOCK_RATE)
+LONGEST_OVERRUN = 0.25  # seconds that a last frame may stay on past the end that was asked for
 
 
 class Part(NamedTuple):
@@ -24,28 +26,33 @@ class Part(NamedTuple):
     span: Span  # on the recording's timeline
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Excerpt:
     """The frames from `first` up to `stop`, which make one clip."""
 
     recording: Recording
     first: int
     stop: int
+    latest_end: float = math.inf  # cuts short a last frame that is held for long
 
     @property
     def span(self) -> Span:
-        return Span(self.recording.time_of(self.first), self.recording.time_of(self.stop))
+        end = min(self.recording.time_of(self.stop), self.latest_end)
+        return Span(self.recording.time_of(self.first), end)
 
-    @property
+    @cached_property
     def duration(self) -> int:
         """In ticks."""
-        return round(self.span.length * CLOCK_RATE)
+        return int(self.ticks()[-1])
 
     def ticks(self) -> np.ndarray:
         """Return when each frame starts, counted from the first, and then when the last ends."""
         start, end = self.span
         times = np.append(self.recording.times[self.first : self.stop], end)
-        return np.round((times - start) * CLOCK_RATE).astype(np.int64)
+        ticks = np.round((times - start) * CLOCK_RATE).astype(np.int64)
+        # Some cameras give two frames the same time, which an MP4 does not allow.
+        steps = np.arange(len(ticks))
+        return np.maximum.accumulate(ticks - steps) + steps
 
     def parts(self) -> list[Part]:
         bounds, parts = self.recording.first_frames, []
@@ -53,19 +60,22 @@ class Excerpt:
             first, stop = max(self.first, bounds[file]), min(self.stop, bounds[file + 1])
             if first < stop:
                 frames = slice(first - bounds[file], stop - bounds[file])
-                parts.append(Part(file, frames, Excerpt(self.recording, first, stop).span))
+                parts.append(Part(file, frames, replace(self, first=first, stop=stop).span))
         return parts
 
 
 def whole_frames(recording: Recording, spans: Sequence[Span]) -> list[Excerpt]:
     """Return the frames that start within each span."""
-    excerpts = [Excerpt(recording, *map(recording.frame_from, span)) for span in spans]
-    for excerpt, (start, end) in zip(excerpts, spans, strict=True):
-        if excerpt.first >= excerpt.stop or not start < end:
+    excerpts = []
+    for start, end in spans:
+        first, stop = recording.frame_from(start), recording.frame_from(end)
+        if first >= stop or not start < end:
             raise ArgumentError(
                 f"No frame lies between {start:g} s and {end:g} s. "
                 f"The recording lasts {recording.duration:g} s."
             )
+        held = recording.time_of(stop) > end + LONGEST_OVERRUN
+        excerpts.append(Excerpt(recording, first, stop, end if held else math.inf))
     return excerpts
 
 
@@ -90,5 +100,5 @@ def exact_excerpts(
             raise ArgumentError(
                 f"The highlights last {sum(asked):g} s, which a length of {length:g} s cannot hold."
             )
-        excerpts[worst] = Excerpt(recording, excerpts[worst].first, excerpts[worst].stop - 1)
+        excerpts[worst] = replace(excerpts[worst], stop=excerpts[worst].stop - 1)
     return excerpts

@@ -10,9 +10,9 @@ from av.container import OutputContainer
 
 from edgesport.media.writing.excerpts import CLOCK_RATE, TICK
 from edgesport.media.writing.sources import (
+    NotCopyable,
     Pictures,
     Sound,
-    SoundNotCopyable,
     SoundPacket,
     sync_tolerance,
 )
@@ -32,9 +32,13 @@ def open_mp4(file: Path, name: Path) -> Iterator["Mp4"]:
     try:
         yield mp4
         mp4.finish()
-    finally:
+    except BaseException:
+        # Closing would move all that was written to make room for the index, if it found the file.
+        with suppress(OSError):
+            file.unlink()
         with suppress(av.FFmpegError):
             container.close()
+        raise
 
 
 class Mp4:
@@ -63,8 +67,8 @@ class Mp4:
         self._write(packet)
 
     def add_sound(self, sound: SoundPacket) -> None:
-        if self._sound and self._sound.place(sound):
-            self._write(sound.packet)
+        if self._sound and (packet := self._sound.place(sound)) is not None:
+            self._write(packet)
 
     def finish(self) -> None:
         if self._sound:
@@ -110,27 +114,31 @@ class _SoundTrack:
         self._start = start * self._rate / CLOCK_RATE
         self._end = track_end * self._rate // CLOCK_RATE
 
-    def place(self, sound: SoundPacket) -> bool:
-        """Give the packet its time, or return False if it is to be left out."""
+    def place(self, sound: SoundPacket) -> av.Packet | None:
+        """Return the packet with its time, unless it is to be left out."""
         time, samples, packet, follows_on = sound
         due = self._start + time * self._rate
         if self._next is None:
             if due <= -RUN_UP_PACKETS * samples:
-                return False
+                return None
             if due > LONGEST_MISSING_SOUND * self._rate:
-                raise SoundNotCopyable
+                raise NotCopyable
             self._next = round(due)
         self._joining = (self._joining or not follows_on) and due < self._next - samples / 2
         if self._joining or self._next >= self._end:
-            return False
+            return None
         if abs(due - self._next) > self._tolerance:
-            raise SoundNotCopyable
+            raise NotCopyable
+        if self._next + samples > self._end:
+            # Without its side data, by which newer muxers would trim it as its source was trimmed.
+            packet = av.Packet(bytes(packet))
+            packet.is_keyframe = True
         packet.stream, packet.time_base = self._stream, self._sample
         packet.pts = packet.dts = self._next
         packet.duration = min(samples, self._end - self._next)
         self._next += samples
-        return True
+        return packet
 
     def finish(self) -> None:
         if self._next is None or self._end - self._next > LONGEST_MISSING_SOUND * self._rate:
-            raise SoundNotCopyable
+            raise NotCopyable

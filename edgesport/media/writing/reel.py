@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from edgesport.errors import ArgumentError
+import av
+
+from edgesport.errors import ArgumentError, OutputError
 from edgesport.media.recording import Recording
 from edgesport.media.writing.copied_pictures import CopiedPictures
 from edgesport.media.writing.copied_sound import CopiedSound
@@ -15,17 +17,15 @@ from edgesport.media.writing.encoded_sound import EncodedSound
 from edgesport.media.writing.excerpts import CLOCK_RATE, Excerpt, exact_excerpts
 from edgesport.media.writing.mp4 import Mp4, open_mp4
 from edgesport.media.writing.sources import (
+    NotCopyable,
     Pictures,
-    PicturesNotCopyable,
     Sound,
-    SoundNotCopyable,
     files_of,
 )
 from edgesport.output import staged
 from edgesport.progress import Progress
 from edgesport.results import Span
 
-STAGE = "Writing"
 FRAMES_A_REPORT = 10
 
 
@@ -51,23 +51,27 @@ def write_highlights(
 
     The files take their names only once all of them are whole.
     """
-    if not spans:
-        raise ArgumentError("There is no highlight to write.")
+    paths = [*(clips or []), *([reel] if reel else [])]
+    if not spans or not paths:
+        raise ArgumentError("There is nothing to write. Give a highlight, and a reel or clips.")
     if clips is not None and len(clips) != len(spans):
         raise ArgumentError(f"{len(clips)} clips are named for {len(spans)} highlights.")
-    paths = [*(clips or []), *([reel] if reel else [])]
     inputs = [file.path for file in recording.files]
     with staged(paths, inputs=inputs, overwrite=overwrite) as temporary:
         outputs = _Outputs(reel, clips, temporary, progress)
         if not exact:
-            with suppress(PicturesNotCopyable), closing(CopiedPictures(recording)) as copied:
+            with closing(CopiedPictures(recording)) as copied:
                 if excerpts := copied.plan(spans, length):
-                    with suppress(SoundNotCopyable):
-                        return outputs.write(excerpts, copied, CopiedSound)
-                    return outputs.write(excerpts, copied, EncodedSound)
+                    with suppress(NotCopyable, av.FFmpegError):
+                        return outputs.write(excerpts, copied, CopiedSound, "Copying clips")
+                    with suppress(NotCopyable, av.FFmpegError):
+                        return outputs.write(excerpts, copied, EncodedSound, "Encoding sound")
         excerpts = exact_excerpts(recording, spans, length)
-        with closing(EncodedPictures(excerpts, threads)) as encoded:
-            return outputs.write(excerpts, encoded, EncodedSound)
+        try:
+            with closing(EncodedPictures(excerpts, threads)) as encoded:
+                return outputs.write(excerpts, encoded, EncodedSound, "Encoding clips")
+        except av.FFmpegError as error:
+            raise OutputError(f"{paths[-1]} cannot be encoded: {error.strerror}.") from error
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +86,7 @@ class _Outputs:
         excerpts: list[Excerpt],
         picture_source: CopiedPictures | EncodedPictures,
         sound_kind: type[CopiedSound | EncodedSound],
+        stage: str,
     ) -> list[Span]:
         files, written = excerpts[0].recording.files, []
         has_sound = any(files[file].has_sound for file in files_of(excerpts))
@@ -102,7 +107,7 @@ class _Outputs:
                         mp4.append(pictures, sound, to_come)
                     for done in _interleave(pictures, sound, clip + reel):
                         if self.progress:
-                            self.progress(STAGE, (position + done) / total)
+                            self.progress(stage, (position + done) / total)
                 position += pictures.excerpt.duration
                 written.append(pictures.excerpt.span)
         return written

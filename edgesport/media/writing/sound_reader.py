@@ -1,8 +1,9 @@
 """Read a file's sound packets by their time."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain
+from itertools import chain, islice
 
 import av
 
@@ -33,11 +34,14 @@ class SoundReader:
         start -= RUN_UP
         if not self._reached <= start <= max(0.0, self._reached) + SHORTEST_SEEK:
             self._seek(start)
+            self._reached = start
+        late = 0
         for time, packet in self._packets:
-            self._reached = time
-            if time >= end:
+            self._reached = max(start, time)
+            late = late + 1 if time >= end else 0
+            if late > 1:  # One alone may have a stray timestamp.
                 return
-            if time >= start:
+            if start <= time < end:
                 yield time, packet
 
     def _open(self) -> None:
@@ -46,13 +50,15 @@ class SoundReader:
         assert stream is not None
         self.stream = stream
         self._packets = self._timed_packets()
-        self._reached = float("-inf")
+        self._reached = -math.inf
 
     def _seek(self, time: float) -> None:
         index = self._video.index
         if len(index.clock_shifts) == 1 and index.stamps[index.shown[0]] != NO_TIME:
             for margin in SEEK_MARGINS:
-                if time - margin > 0 and self._land(time - margin, by=time):
+                # If even the widest margin finds no sound by then, there is none.
+                by = math.inf if margin == SEEK_MARGINS[-1] else time
+                if time - margin > 0 and self._land(time - margin, by):
                     return
         elif time > self._reached:
             return
@@ -69,11 +75,9 @@ class SoundReader:
         except av.FFmpegError:
             return False
         packets = self._timed_packets()
-        first = next(packets, None)
-        if first is None or first[0] > by:
-            return False
-        self._packets = chain([first], packets)
-        return True
+        first = list(islice(packets, 1))
+        self._packets = chain(first, packets)
+        return (first[0][0] if first else math.inf) <= by
 
     def _timed_packets(self) -> Iterator[tuple[float, av.Packet]]:
         read_only(self._container, self.stream)

@@ -16,12 +16,8 @@ Reader = TypeVar("Reader")
 LARGEST_SYNC_ERROR = 0.03  # seconds, however slow the frame rate
 
 
-class PicturesNotCopyable(Exception):
-    """Found only while copying. The writer starts again, and encodes."""
-
-
-class SoundNotCopyable(Exception):
-    """Found only while copying. The writer starts again, and encodes the sound."""
+class NotCopyable(Exception):
+    """What only reading every packet could show. The writer starts again, and encodes more."""
 
 
 class Pictures(NamedTuple):
