@@ -214,6 +214,7 @@ class _Decoders(Generic[T]):
             "color_primaries",
             "color_trc",
             "colorspace",
+            "reorder_depth",  # A decoder that has to learn it drops a frame on the way.
         ):
             if (value := getattr(model, name)) is not None:
                 setattr(decoder, name, value)

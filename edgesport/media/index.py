@@ -90,6 +90,8 @@ def build_index(container: InputContainer, stream: av.VideoStream, name: str) ->
     elif len(stream.index_entries) > len(times):
         damaged.append(Span(duration, duration + (len(stream.index_entries) - len(times)) * period))
     untimed = container.format.name == "avi" or bool((stamps == NO_TIME).all())
+    # Some muxers store decoding times in place of display times, which then never fall back.
+    untimed |= stream.codec_context.name in ("h264", "hevc") and bool((np.diff(stamps) > 0).all())
     return PacketIndex(
         times=times,
         sizes=sizes,
