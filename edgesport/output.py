@@ -10,12 +10,6 @@ from pathlib import Path
 from edgesport.errors import ArgumentError, OutputError, OutputExistsError
 
 
-def write_text(path: Path, text: str, *, overwrite: bool = False) -> None:
-    """Write a UTF-8 file, whole or not at all."""
-    with staged([path], overwrite=overwrite) as temporary, writing(path):
-        temporary[path].write_text(text, encoding="utf-8")
-
-
 def check_outputs(
     paths: Sequence[Path], *, inputs: Iterable[str] = (), overwrite: bool = False
 ) -> None:

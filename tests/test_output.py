@@ -6,7 +6,12 @@ import os
 import pytest
 
 from edgesport.errors import ArgumentError, OutputError, OutputExistsError
-from edgesport.output import check_outputs, staged, write_error, write_text
+from edgesport.output import check_outputs, staged, write_error
+
+
+def write_text(path, text, overwrite=False):
+    with staged([path], overwrite=overwrite) as temporary:
+        temporary[path].write_text(text, encoding="utf-8")
 
 
 def test_text_is_written_with_its_folders_and_the_usual_permissions(tmp_path):

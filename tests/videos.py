@@ -179,6 +179,7 @@ def watch(path):
 
 
 def _upright(frame):
+    frame.colorspace = frame.color_primaries = frame.color_trc = 2  # Grey needs none of them.
     picture = frame.to_ndarray(format="gray", threads=1)
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:

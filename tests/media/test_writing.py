@@ -26,6 +26,7 @@ SOURCES = {
     "422.mov": {"pix_fmt": "yuv422p", "sound": "pcm_s16le", "layout": "stereo"},
     "full-range.mp4": {"pix_fmt": "yuvj420p", "sound": None},
     "interlaced.ts": {"interlaced": True, "sound": "ac3", "layout": "5.1"},
+    "odd-tags.mp4": {"colour": (3, 3, 10)},
     "turned.mp4": {"rotation": 90, "size": (96, 160)},
     "mirrored.mov": {"rotation": 270, "mirror": True},
     "upside-down.mp4": {"rotation": 180},
@@ -100,7 +101,9 @@ def check(path, videos, offsets, spans, sync):
         assert np.abs(seen.clicks - click).min(initial=9) < sync
     for click in away_from_joins(seen.clicks[seen.clicks < starts[-1]], 0.06):
         assert np.abs(due - click).min(initial=9) < sync
-    assert all(-1e-3 < seconds - starts[-1] < 1e-5 for seconds in durations(path))
+    stated, derived = durations(path)
+    assert stated == pytest.approx(starts[-1], abs=1e-5)
+    assert stated - 0.002 < derived < stated + 1e-6
 
 
 def durations(path):
@@ -401,3 +404,33 @@ def test_a_change_of_format_inside_a_clip_is_found_while_copying(tmp_path):
     written = write_highlights(recording, [Span(0.4, 1.6)], reel=reel, clips=None, threads=1)
     assert watch(reel).numbers == list(range(10, 40))
     assert np.allclose(written, [Span(0.4, 1.6)])
+
+
+def test_b_frames_stamped_in_decoding_order_come_out_in_display_order(source, tmp_path):
+    video, path = source("b-frames.mp4"), tmp_path / "unordered.mp4"
+    with av.open(str(video.path)) as original, av.open(str(path), "w") as output:
+        stream = output.add_stream_from_template(original.streams.video[0])
+        for number, packet in enumerate(original.demux(video=0)):
+            if packet.size:
+                packet.stream, packet.pts = stream, number * packet.duration
+                packet.dts = packet.pts
+                output.mux(packet)
+    write([Video(path, video.numbers, video.times, np.empty(0))], SPANS, tmp_path)
+
+
+def test_colours_survive_files_of_different_matrices(tmp_path):
+    def red(number, size):
+        return np.full((size[1], size[0], 3), (40, 60, 200), np.uint8)
+
+    bt601 = {"colour": (6, 6, 6)}
+    kinds = [{"codec": "png", "pix_fmt": "rgb24"}, bt601, bt601 | {"pix_fmt": "yuvj420p"}]
+    paths = [
+        make_video(tmp_path / f"{n}.mov", 0.2, draw=red, sound=None, **kind).path
+        for n, kind in enumerate(kinds)
+    ]
+    reel = tmp_path / "reel.mp4"
+    write_highlights(Recording(paths), [Span(0, 0.52)], reel=reel, clips=None, threads=1)
+    with av.open(str(reel)) as container:
+        for frame in container.decode(video=0):
+            assert frame.colorspace == 1
+            assert frame.to_ndarray(format="bgr24")[9, 9] == pytest.approx((40, 60, 200), abs=7)

@@ -10,7 +10,8 @@ from av.filter import Graph
 from edgesport.media.display import Display, Frame
 
 # Code points of ITU-T H.273, which FFmpeg shares.
-RGB, BT709, UNSPECIFIED = 0, 1, 2
+BT709, UNSPECIFIED = 1, 2
+CONVERTIBLE_MATRICES = (BT709, 4, 5, 6, 7, 9)
 HDR_TRANSFERS = (16, 18)  # PQ and HLG
 SMALLEST_SIDE = 16  # pixels; encoders refuse less
 
@@ -31,14 +32,13 @@ class Canvas:
     @classmethod
     def like(cls, frame: Frame) -> "Canvas":
         stored, display = frame.stored, frame.display
-        is_rgb = stored.format.is_rgb or stored.format.has_palette or stored.colorspace == RGB
         return cls(
             width=max(SMALLEST_SIDE, _even(display.width)),
             height=max(SMALLEST_SIDE, _even(display.height)),
             deep=stored.format.components[0].bits > 8,
             primaries=stored.color_primaries or UNSPECIFIED,
             transfer=stored.color_trc or UNSPECIFIED,
-            matrix=BT709 if is_rgb else stored.colorspace,
+            matrix=BT709 if _is_rgb(stored) else stored.colorspace or UNSPECIFIED,
         )
 
     @property
@@ -51,8 +51,10 @@ class Canvas:
         yield (
             "buffer",
             f"video_size={stored.width}x{stored.height}:pix_fmt={stored.format.name}:time_base=1"
-            f":colorspace={stored.colorspace}:range={stored.color_range}",
+            f":colorspace={_matrix(stored)}:range={stored.color_range}",
         )
+        # The scaler refuses tags that it does not know, even where it has no use for them.
+        yield "setparams", f"colorspace={_matrix(stored)}:color_primaries=2:color_trc=2"
         if stored.interlaced_frame:
             yield "bwdif", "mode=send_frame:deint=interlaced"
         # An odd side loses one line, which keeps the others sharp.
@@ -72,7 +74,9 @@ class Canvas:
     def _colour_change(self, stored: av.VideoFrame) -> str:
         """Return the scaler's arguments. Untagged colour is taken to be like the rest."""
         change = ""
-        if UNSPECIFIED not in (self.matrix, stored.colorspace) or stored.format.is_rgb:
+        if self.matrix in CONVERTIBLE_MATRICES and (
+            _matrix(stored) != UNSPECIFIED or _is_rgb(stored)
+        ):
             change += f":out_color_matrix={self.matrix}"
         transfers = {stored.color_trc, self.transfer}
         if len(transfers) > 1 and not transfers.isdisjoint(HDR_TRANSFERS):
@@ -144,6 +148,14 @@ def _filtered(graph: Graph, stored: av.VideoFrame | None) -> Iterator[av.VideoFr
         except (BlockingIOError, EOFError):
             return
         yield picture
+
+
+def _is_rgb(stored: av.VideoFrame) -> bool:
+    return stored.format.is_rgb or stored.format.has_palette
+
+
+def _matrix(stored: av.VideoFrame) -> int:
+    return stored.colorspace if stored.colorspace in CONVERTIBLE_MATRICES else UNSPECIFIED
 
 
 def _even(side: int) -> int:

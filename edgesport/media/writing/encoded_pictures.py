@@ -131,8 +131,9 @@ def _first_frame(frames: Iterator[Frame], excerpt: Excerpt) -> Frame:
 
 def _without_gaps(latest: Frame, later: Iterator[Frame], stop: int) -> Iterator[Frame]:
     for frame in later:
-        yield from [latest] * (frame.number - latest.number)
-        latest = frame
+        if frame.number > latest.number:
+            yield from [latest] * (frame.number - latest.number)
+            latest = frame
     yield from [latest] * (stop - latest.number)
 
 

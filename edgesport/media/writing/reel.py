@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 
@@ -74,8 +75,18 @@ def write_highlights(
             raise OutputError(f"{paths[-1]} cannot be encoded: {error.strerror}.") from error
 
 
+class _Place(NamedTuple):
+    """Where an excerpt stands in the work."""
+
+    stage: str
+    before: int  # ticks of the reel
+    after: int
+
+
 @dataclass(frozen=True, slots=True)
 class _Outputs:
+    """The files to write. Each call of `write` starts them afresh."""
+
     reel: Path | None
     clips: Sequence[Path] | None
     temporary: dict[Path, Path]
@@ -88,29 +99,37 @@ class _Outputs:
         sound_kind: type[CopiedSound | EncodedSound],
         stage: str,
     ) -> list[Span]:
-        files, written = excerpts[0].recording.files, []
+        files = excerpts[0].recording.files
         has_sound = any(files[file].has_sound for file in files_of(excerpts))
-        position, to_come = 0, sum(excerpt.duration for excerpt in excerpts)
         with ExitStack() as stack:
             sound_source = stack.enter_context(closing(sound_kind(excerpts))) if has_sound else None
             reel = self._open(stack, self.reel)
+            position, to_come = 0, sum(excerpt.duration for excerpt in excerpts)
+            written = []
             for number, excerpt in enumerate(excerpts):
                 to_come -= excerpt.duration
                 pictures = picture_source.read(excerpt)
                 sound = sound_source.read(pictures.excerpt, position) if sound_source else None
-                total = position + pictures.excerpt.duration + to_come
-                with ExitStack() as clip_stack:
-                    clip = self._open(clip_stack, self.clips[number] if self.clips else None)
-                    for mp4 in clip:
-                        mp4.append(pictures, sound, 0)
-                    for mp4 in reel:
-                        mp4.append(pictures, sound, to_come)
-                    for done in _interleave(pictures, sound, clip + reel):
-                        if self.progress:
-                            self.progress(stage, (position + done) / total)
+                self._append(number, reel, pictures, sound, _Place(stage, position, to_come))
                 position += pictures.excerpt.duration
                 written.append(pictures.excerpt.span)
+                del pictures  # Its encoder, hundreds of megabytes, goes before the next is made.
         return written
+
+    def _append(
+        self, number: int, reel: list[Mp4], pictures: Pictures, sound: Sound | None, place: _Place
+    ) -> None:
+        """Write one clip, and add it to the reel."""
+        total = place.before + pictures.excerpt.duration + place.after
+        with ExitStack() as stack:
+            clip = self._open(stack, self.clips[number] if self.clips else None)
+            for mp4 in clip:
+                mp4.append(pictures, sound, 0)
+            for mp4 in reel:
+                mp4.append(pictures, sound, place.after)
+            for done in _interleave(pictures, sound, clip + reel):
+                if self.progress:
+                    self.progress(place.stage, (place.before + done) / total)
 
     def _open(self, stack: ExitStack, path: Path | None) -> list[Mp4]:
         return [stack.enter_context(open_mp4(self.temporary[path], path))] if path else []
