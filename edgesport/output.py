@@ -78,9 +78,6 @@ def writing(path: Path) -> Iterator[None]:
         raise write_error(path, error) from error
 
 
-_writing = writing
-
-
 def _claim(path: Path) -> None:
     """A rename replaces silently, and FAT has no hard links, so an empty file takes the name."""
     with writing(path):

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from edgesport.errors import OutputError, OutputExistsError
-from edgesport.output import _writing as writing
-from edgesport.output import check_outputs
+from edgesport.output import check_outputs, writing
 from edgesport.results import Highlight
 
 REEL, DOCUMENT, CLIPS = "reel.mp4", "highlights.json", "clips"

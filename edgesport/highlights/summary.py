@@ -12,8 +12,7 @@ from edgesport.highlights.folder import DOCUMENT, REEL, clip_names, earlier_resu
 from edgesport.media.decode import thread_count
 from edgesport.media.recording import Recording
 from edgesport.media.writing import write_highlights
-from edgesport.output import _writing as writing
-from edgesport.output import staged
+from edgesport.output import staged, writing
 from edgesport.progress import Progress
 from edgesport.results import Clip, Highlight, Source, Span, document
 

@@ -1,8 +1,10 @@
-"""Open a local video file safely, and pick its streams by type."""
+"""Open a local video file safely, pick its streams by type, and read on past damage."""
 
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -15,6 +17,9 @@ FORMATS = (
     "asf,avi,dv,flv,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,"
     "yuv4mpegpipe"
 )
+MOST_READ_ERRORS = 100  # in a row, before the rest of a file is given up
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 
 def check_file(path: str, name: str) -> None:
@@ -43,7 +48,7 @@ def open_container(path: str, *, name: str | None = None) -> InputContainer:
         return av.open(
             f"file:{Path(path).absolute()}",
             container_options={"format_whitelist": FORMATS, "protocol_whitelist": "file"},
-            metadata_errors="replace",
+            **_ANY_TAGS,
         )
     except av.FFmpegError as error:
         raise MediaError(_why_unreadable(Path(path), name)) from error
@@ -84,3 +89,17 @@ def read_only(container: InputContainer, *streams: av.stream.Stream) -> None:
     wanted = {stream.index for stream in streams}
     for stream in container.streams:
         stream.discard = Discard.default if stream.index in wanted else Discard.all
+
+
+def demux(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet]:
+    """Yield the streams' packets, reading on past damage."""
+    errors = 0
+    while errors < MOST_READ_ERRORS:
+        try:
+            for packet in container.demux(*streams):
+                if packet.size:
+                    errors = 0
+                    yield packet
+            return
+        except av.FFmpegError:
+            errors += 1

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -15,9 +16,9 @@ from av.video.reformatter import VideoReformatter
 from edgesport.errors import ArgumentError
 from edgesport.media.display import Frame
 from edgesport.media.index import BROKEN, KEY, PacketIndex
+from edgesport.media.packets import PacketReader, open_packets
 from edgesport.media.recording import Recording
-from edgesport.media.sound import Listener, SoundDecoder
-from edgesport.media.video import PacketReader
+from edgesport.media.sound import Listener, play
 
 T = TypeVar("T")
 
@@ -91,28 +92,34 @@ def decode_frames(
     bounds = np.searchsorted(wanted, recording.first_frames)
     for number, file in enumerate(recording.files):
         own = wanted[bounds[number] : bounds[number + 1]] - recording.first_frames[number]
-        on_sound = None
-        if listener and file.has_sound:
-            on_sound = SoundDecoder(file, recording.offsets[number], listener)
-        if len(own) or on_sound:
-            with PacketReader(file, on_sound) as reader:
-                decoders = _Decoders(recording, number, reader.stream, prepare, draft)
-                runs = plan_runs(file.index, own)
-                yield from _decode_runs(reader, decoders, runs, threads, ahead)
-                if on_sound:
-                    reader.finish()
+        runs = plan_runs(file.index, own)
+        if not runs and not listener:
+            continue
+        heard = play(file, recording.offsets[number], listener)
+        with closing(heard), open_packets(file) as reader:
+            decoders = _Decoders(recording, number, reader.stream, prepare, draft)
+            paced = _with_sound(runs, file.index, heard)
+            yield from _decode_runs(reader, decoders, paced, threads, ahead and len(runs) > 1)
+
+
+def _with_sound(runs: list[Run], index: PacketIndex, heard: Iterator[float]) -> Iterator[Run]:
+    """Keep the sound level with the runs, so that both come from the same part of the file."""
+    for run in runs:
+        yield run
+        reached = float(index.times[run.stop - 1])
+        next((time for time in heard if time >= reached), None)
+    deque(heard, maxlen=0)
 
 
 def _decode_runs(
-    reader: PacketReader, decoders: "_Decoders[T]", runs: list[Run], threads: int, ahead: bool
+    reader: PacketReader, decoders: "_Decoders[T]", runs: Iterable[Run], threads: int, ahead: bool
 ) -> Iterator[T]:
     waiting: deque[Future[list[T]]] = deque()
     pool = ThreadPoolExecutor(threads, "edgesport-decode")
     try:
         for run in runs:
             packets = reader.read(run.first, run.stop)
-            alone = threads == 1 or not ahead or (len(runs) == 1 and run.stop - run.first > 1)
-            if alone or not decoders.can_hold(run):
+            if threads == 1 or not ahead or not decoders.can_hold(run):
                 while waiting:
                     yield from waiting.popleft().result()
                 yield from decoders.decode(run, packets, threads)

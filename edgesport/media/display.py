@@ -9,6 +9,9 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 THUMBNAIL_PIXELS = 320 * 180
+# FFmpeg's numbers for the colour matrices that it can convert. The rest are nearest to BT.2020.
+BT2020 = 9
+KNOWN_MATRICES = (0, 1, 2, 4, 5, 6, 7, BT2020)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,8 @@ class Frame:
 
     def picture(self, pixels: int = THUMBNAIL_PIXELS, *, grey: bool = False) -> np.ndarray:
         """Return the frame upright and undistorted, scaled to about so many pixels."""
+        if self.stored.colorspace not in KNOWN_MATRICES:
+            self.stored.colorspace = BT2020
         size = self.display.scaled_size(pixels)
         across, down = size[::-1] if self.display.transpose else size
         scaled = self.scaler.reformat(

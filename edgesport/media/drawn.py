@@ -6,8 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from edgesport.output import _writing as writing
-from edgesport.output import staged
+from edgesport.output import staged, writing
 
 SAMPLE_RATE = 24_000
 

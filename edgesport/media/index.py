@@ -1,7 +1,6 @@
 """What a file's video packets tell without being decoded: times, sizes, keyframes, damage."""
 
 from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import av
@@ -9,15 +8,15 @@ import numpy as np
 from av.container import InputContainer
 
 from edgesport.errors import MediaError
+from edgesport.media.container import demux
 from edgesport.results import Span
 
-KEY, HIDDEN, BROKEN = 1, 2, 4  # bits of a packet's flags
+KEY, HIDDEN, BROKEN, NEW_HEADER = 1, 2, 4, 8  # bits of a packet's flags
 NO_TIME = -(2**63)
 DEFAULT_PERIOD = 1 / 25  # seconds a frame, for a stream that states no times and no rate
 LONGEST_REORDER = 20  # frames by which a timestamp may fall back without the clock having jumped
 LONGEST_PAUSE = 3600.0  # seconds between frames; more is a jump of the clock
 SHORTEST_LOSS = 0.5  # seconds without a frame that count as lost, in a file that has no index
-MOST_READ_ERRORS = 100  # in a row, before the rest of a file is given up
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,25 +38,16 @@ class PacketIndex:
     clock_shifts: np.ndarray
     damaged: tuple[Span, ...]
 
+    @property
+    def one_header(self) -> bool:
+        """Whether the stream's header describes all of its packets."""
+        return not (self.flags & NEW_HEADER).any()
+
     def clock_shift(self, position: int | None) -> float:
         """Return the seconds to add to the timestamp of any stream's packet at this position."""
         if len(self.clock_shifts) == 1 or position is None:
             return float(self.clock_shifts[0])
         return float(self.clock_shifts[np.searchsorted(self.clock_positions, position, "right")])
-
-
-def demux(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet]:
-    """Yield the streams' packets, reading on past damage."""
-    errors = 0
-    while errors < MOST_READ_ERRORS:
-        try:
-            for packet in container.demux(*streams):
-                if packet.size:
-                    errors = 0
-                    yield packet
-            return
-        except av.FFmpegError:
-            errors += 1
 
 
 def build_index(container: InputContainer, stream: av.VideoStream, name: str) -> PacketIndex:
@@ -68,9 +58,12 @@ def build_index(container: InputContainer, stream: av.VideoStream, name: str) ->
         raise MediaError(f"{name} holds no picture that can be decoded.")
     tick = float(stream.time_base or 1)
     period = _usual_period(stamps, tick, last_ticks, stream)
-    clock = _fill_missing(stamps, tick, period)
-    jumps, shifts = _clock_jumps(clock, period)
-    times = clock + shifts[np.searchsorted(jumps, np.arange(len(clock)), "right")]
+    ordered = _is_ordered(container, stream, stamps)
+    if not ordered and (stamps == NO_TIME).any():
+        stamps[1:] = NO_TIME  # Counting from the first is surer than counting from reordered ones.
+    times = _fill_missing(stamps, tick, period)
+    jumps, shifts = _clock_jumps(times, period)
+    times += np.repeat(shifts, np.diff(jumps, prepend=0, append=len(times)))
 
     # What comes before the first keyframe, in the file or on the screen, cannot be decoded.
     flags[: keys[0]] |= HIDDEN
@@ -89,9 +82,6 @@ def build_index(container: InputContainer, stream: av.VideoStream, name: str) ->
         damaged += _gaps(times[shown], period)
     elif len(stream.index_entries) > len(times):
         damaged.append(Span(duration, duration + (len(stream.index_entries) - len(times)) * period))
-    untimed = container.format.name == "avi" or bool((stamps == NO_TIME).all())
-    # Some muxers store decoding times in place of display times, which then never fall back.
-    untimed |= stream.codec_context.name in ("h264", "hevc") and bool((np.diff(stamps) > 0).all())
     return PacketIndex(
         times=times,
         sizes=sizes,
@@ -101,7 +91,7 @@ def build_index(container: InputContainer, stream: av.VideoStream, name: str) ->
         shown=shown,
         period=period,
         duration=duration,
-        ordered=not (untimed and stream.codec_context.has_b_frames),
+        ordered=ordered,
         clock_positions=np.maximum.accumulate(positions)[jumps],
         clock_shifts=shifts - origin,
         damaged=tuple(damaged),
@@ -113,7 +103,7 @@ def _read_rows(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
     stamps, sizes, positions, flags = array("q"), array("i"), array("q"), array("B")
     prefixed = _has_length_prefixes(stream)
-    latest, last_ticks = NO_TIME, 0
+    latest, last_ticks, keys_seen, second_key = NO_TIME, 0, False, None
     for packet in demux(container, stream):
         stamp, size, position = packet.pts, packet.size, packet.pos
         broken = packet.is_corrupt or (
@@ -122,11 +112,31 @@ def _read_rows(
         stamps.append(NO_TIME if stamp is None else stamp)
         sizes.append(size)
         positions.append(-1 if position is None else position)
-        flags.append(KEY * packet.is_keyframe | HIDDEN * packet.is_discard | BROKEN * broken)
+        flags.append(HIDDEN * packet.is_discard | BROKEN * broken)
+        if packet.is_keyframe:
+            flags[-1] |= KEY | NEW_HEADER * packet.has_sidedata("new_extradata")
+            if second_key is None and keys_seen:
+                second_key = packet
+            keys_seen = True
         if stamps[-1] >= latest:
             latest, last_ticks = stamps[-1], packet.duration or 0
-    rows = (np.asarray(column) for column in (stamps, sizes, positions, flags))
-    return next(rows), next(rows), next(rows), next(rows), last_ticks
+    marks = np.asarray(flags)
+    later_keys = np.flatnonzero(marks & KEY)[1:]
+    if second_key and not marks[later_keys[0]] & (HIDDEN | BROKEN):
+        marks[later_keys] &= ~np.uint8(KEY * _refreshes_gradually(stream, second_key))
+    return np.asarray(stamps), np.asarray(sizes), np.asarray(positions), marks, last_ticks
+
+
+def _refreshes_gradually(stream: av.VideoStream, keyframe: av.Packet) -> bool:
+    """Whether a packet marked as a keyframe only begins a refresh that takes many frames."""
+    decoder = stream.codec_context
+    if decoder.name != "h264":
+        return False
+    decoder.thread_count = 1
+    try:
+        return not decoder.decode(keyframe) + decoder.decode(None)
+    except av.FFmpegError:
+        return False
 
 
 def _has_length_prefixes(stream: av.VideoStream) -> bool:
@@ -136,11 +146,23 @@ def _has_length_prefixes(stream: av.VideoStream) -> bool:
     return at is not None and len(header) > at and header[0] == 1 and header[at] & 3 == 3
 
 
+def _is_ordered(container: InputContainer, stream: av.VideoStream, stamps: np.ndarray) -> bool:
+    if not stream.codec_context.has_b_frames:
+        return True
+    if container.format.name == "avi" or (stamps == NO_TIME).all():
+        return False
+    # Some muxers store decoding times in place of display times, which then never fall back;
+    # and for these codecs FFmpeg cannot work out the times that a file leaves out.
+    doubtful = (np.diff(stamps) > 0).all() or (stamps == NO_TIME).any()
+    return not (doubtful and stream.codec_context.name in ("h264", "hevc"))
+
+
 def _usual_period(
     stamps: np.ndarray, tick: float, last_ticks: int, stream: av.VideoStream
 ) -> float:
-    steps = np.diff(np.unique(stamps[stamps != NO_TIME]))
-    if len(steps):
+    known = stamps[stamps != NO_TIME]
+    steps = np.diff(np.unique(known))
+    if len(steps) and len(known) > len(stamps) / 2:
         # A mean, since a coarse clock rounds each step; of the usual steps, so that gaps stay out.
         return float(steps[steps <= 1.5 * np.median(steps)].mean()) * tick
     rate = stream.codec_context.framerate or stream.guessed_rate
@@ -149,8 +171,9 @@ def _usual_period(
 
 def _fill_missing(stamps: np.ndarray, tick: float, period: float) -> np.ndarray:
     """Return seconds by the file's clock. A packet with no time follows the one before it."""
-    numbers = np.arange(len(stamps))
-    known = np.flatnonzero(stamps != NO_TIME)
+    if (stamps != NO_TIME).all():
+        return stamps * tick
+    numbers, known = np.arange(len(stamps)), np.flatnonzero(stamps != NO_TIME)
     if not len(known):
         return numbers * period
     nearest = known[np.maximum(np.searchsorted(known, numbers, "right") - 1, 0)]

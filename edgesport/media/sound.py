@@ -1,11 +1,13 @@
-"""A file's sound, as samples at their times on the recording's timeline."""
+"""A file's sound, decoded, at its times on the recording's timeline."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
 import av
 import numpy as np
 
+from edgesport.media.sound_packets import SoundReader, open_sound
 from edgesport.media.video import VideoFile
 
 # Codecs whose packets keep their level when the packets before them are left out.
@@ -21,43 +23,40 @@ class Listener:
     gap: float = 0.0  # seconds that may pass between the packets that are heard
 
 
-class SoundDecoder:
-    """Turns one file's sound packets into calls to a listener."""
-
-    def __init__(self, video: VideoFile, offset: float, listener: Listener) -> None:
-        self._index, self._offset, self._listener = video.index, offset, listener
-        self._decoder: av.AudioCodecContext | None = None
-        self._tick = 1.0
-        self._stride = 1
-        self._countdown = 0
-        self._end = offset  # of the samples heard last
-
-    def __call__(self, packet: av.Packet) -> None:
-        if self._countdown:
-            self._countdown -= 1
-            return
-        decoder = self._decoder or self._start(packet)
-        self._countdown = self._stride - 1
-        if packet.pts is not None:
-            self._end = packet.pts * self._tick + self._index.clock_shift(packet.pos) + self._offset
+def decode_sound(
+    reader: SoundReader, start: float, end: float, stride: int = 1
+) -> Iterator[tuple[float, av.AudioFrame]]:
+    """Yield the sound of every `stride`th packet of a range, with its time in the file."""
+    for count, (time, packet) in enumerate(reader.read(start, end, stride)):
+        decoder = reader.stream.codec_context
+        if not count:
+            decoder.flush_buffers()
         try:
             frames = decoder.decode(packet)
         except av.FFmpegError:
-            return  # Spoilt sound counts as missing sound.
+            continue  # Spoilt sound counts as missing sound.
+        if frames and frames[0].pts is not None and packet.pts is not None:
+            # A decoder may drop the samples that primed the encoder.
+            time += (frames[0].pts - packet.pts) * float(packet.time_base)
         for frame in frames:
-            seconds = frame.samples / frame.sample_rate
-            self._listener.hear(self._end, seconds, _to_float(frame.to_ndarray()))
-            self._end += seconds
+            yield time, frame
+            time += frame.samples / frame.sample_rate
 
-    def _start(self, packet: av.Packet) -> av.AudioCodecContext:
-        decoder = packet.stream.codec_context
-        assert isinstance(decoder, av.AudioCodecContext)
-        decoder.thread_count = 1
-        self._decoder, self._tick = decoder, float(packet.time_base)
+
+def play(
+    video: VideoFile, offset: float, listener: Listener | None
+) -> Generator[float, None, None]:
+    """Let a listener hear a file that starts at `offset`, yielding each time in it as it goes."""
+    if not listener or not video.has_sound:
+        return
+    with open_sound(video) as reader:
+        decoder, stride = reader.stream.codec_context, 1
         if decoder.name in SKIPPABLE and decoder.frame_size:
-            seconds = decoder.frame_size / decoder.sample_rate
-            self._stride = max(1, int(self._listener.gap / seconds))
-        return decoder
+            stride = max(1, int(listener.gap * decoder.sample_rate / decoder.frame_size))
+        for time, frame in decode_sound(reader, 0.0, math.inf, stride):
+            seconds = frame.samples / frame.sample_rate
+            listener.hear(time + offset, seconds, _to_float(frame.to_ndarray()))
+            yield time
 
 
 def _to_float(samples: np.ndarray) -> np.ndarray:

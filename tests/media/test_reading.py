@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from edgesport.errors import MediaError, MissingFileError
-from edgesport.media import video as video_module
+from edgesport.media import packets
 from edgesport.media.decode import decode_frames
 from edgesport.media.recording import Recording
 from edgesport.media.sampling import sample_frames
@@ -24,6 +24,10 @@ KINDS = {
     "late.ts": {"start": 500.0, "b_frames": 2},
     "variable.mp4": {"times": np.cumsum([0, *[0.02, 0.05, 0.1] * 25])},
     "b-frames.avi": {"b_frames": 2, "sound": None},
+    "b-frames.mpg": {"b_frames": 2, "sound": None, "container": "vob"},
+    "refreshing.mp4": {"options": {"intra-refresh": "1"}},
+    "fragments.ismv": {},
+    "constant-luminance.mp4": {"colour": (9, 14, 10)},
     "raw.h264": {"b_frames": 2, "sound": None},
     "ten-bit.mp4": {"pix_fmt": "yuv422p10le"},
     "odd.mp4": {"pix_fmt": "yuv444p", "size": (161, 97)},
@@ -50,7 +54,7 @@ def seen(recording, frames=None, threads=2):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_every_frame_comes_upright_at_its_own_time(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(video_module, "SHORTEST_SEEK", 0)
+    monkeypatch.setattr(packets, "SHORTEST_SEEK", 0)
     video = make_video(tmp_path / name, **KINDS[name])
     recording = Recording(video.path)
     display = recording.files[0].display

@@ -7,8 +7,8 @@ import av
 import numpy as np
 
 from edgesport.errors import MediaError
+from edgesport.media.packets import open_packets
 from edgesport.media.recording import TIME_SLACK, Recording
-from edgesport.media.video import PacketReader
 from edgesport.media.writing.bitstream import matches_header, starts_afresh
 from edgesport.media.writing.excerpts import Excerpt, Part, fits, whole_frames
 from edgesport.media.writing.points import LONGEST_PADDING, copy_frames
@@ -21,7 +21,7 @@ class CopiedPictures:
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._readers = Readers(recording, PacketReader)
+        self._readers = Readers(recording, open_packets)
         self._starts, self._ends = copy_frames(recording)
         self._delay = 0
 

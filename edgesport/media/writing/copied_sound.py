@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from edgesport.media.sound_packets import open_sound
 from edgesport.media.writing.excerpts import Excerpt
-from edgesport.media.writing.sound_reader import sound_readers
-from edgesport.media.writing.sources import NotCopyable, Sound, SoundPacket
+from edgesport.media.writing.sources import NotCopyable, Readers, Sound, SoundPacket
 
 # MP3 is not here because its packets borrow bytes from those before, which a join takes away.
 COPIED_CODECS = frozenset({"aac", "ac3", "eac3", "opus"})
@@ -17,7 +17,7 @@ class CopiedSound:
 
     def __init__(self, excerpts: list[Excerpt]) -> None:
         self._recording = excerpts[0].recording
-        self._readers = sound_readers(self._recording)
+        self._readers = Readers(self._recording, open_sound)
         self._codings: set[tuple[object, ...]] = set()
         self._setups: set[int] = set()
 

@@ -9,9 +9,10 @@ import av
 import numpy as np
 from av.codec.context import Flags
 
+from edgesport.media.sound import decode_sound
+from edgesport.media.sound_packets import SoundReader, open_sound
 from edgesport.media.writing.excerpts import CLOCK_RATE, Excerpt
-from edgesport.media.writing.sound_reader import SoundReader, sound_readers
-from edgesport.media.writing.sources import Sound, SoundPacket, files_of, sync_tolerance
+from edgesport.media.writing.sources import Readers, Sound, SoundPacket, files_of, sync_tolerance
 
 SAMPLE_RATE = 48_000
 SAMPLE = Fraction(1, SAMPLE_RATE)
@@ -27,7 +28,7 @@ class EncodedSound:
 
     def __init__(self, excerpts: list[Excerpt]) -> None:
         self._recording = excerpts[0].recording
-        self._readers = sound_readers(self._recording)
+        self._readers = Readers(self._recording, open_sound)
         self._stack = ExitStack()
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
         files = [file for file in files_of(excerpts) if self._recording.files[file].has_sound]
@@ -103,29 +104,11 @@ class EncodedSound:
 
     def _decode(self, reader: SoundReader, start: float, end: float) -> Iterator[Block]:
         """Samples are numbered from `start`."""
-        for frame in _frames(reader, start, end):
-            kind = frame.format.name, frame.layout.name, frame.sample_rate
+        for time, frame in decode_sound(reader, start, end):
+            rate = frame.sample_rate
+            frame.time_base, frame.pts = Fraction(1, rate), round((time - start) * rate)
+            kind = frame.format.name, frame.layout.name, rate
             if kind not in self._resamplers:
                 self._resamplers[kind] = av.AudioResampler("fltp", self._layout, SAMPLE_RATE)
             for block in self._resamplers[kind].resample(frame):
                 yield round((block.time or 0) * SAMPLE_RATE), block.to_ndarray()
-
-
-def _frames(reader: SoundReader, start: float, end: float) -> Iterator[av.AudioFrame]:
-    """Yield the decoded sound, timed from `start`."""
-    for count, (time, packet) in enumerate(reader.read(start, end)):
-        decoder = reader.stream.codec_context
-        if not count:
-            decoder.flush_buffers()
-        try:
-            frames = decoder.decode(packet)
-        except av.FFmpegError:
-            continue  # Spoilt sound counts as missing sound.
-        if frames and frames[0].pts is not None and packet.pts is not None:
-            # A decoder may drop the samples that primed the encoder.
-            time += (frames[0].pts - packet.pts) * float(packet.time_base)
-        for frame in frames:
-            rate = frame.sample_rate
-            frame.time_base, frame.pts = Fraction(1, rate), round((time - start) * rate)
-            time += frame.samples / rate
-            yield frame

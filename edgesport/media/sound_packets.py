@@ -1,26 +1,62 @@
 """Read a file's sound packets by their time."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
+from typing import Protocol
 
 import av
+import numpy as np
 
-from edgesport.media.container import read_only, sound_stream, video_stream
-from edgesport.media.index import NO_TIME, demux
-from edgesport.media.recording import Recording
+from edgesport.media.container import demux, read_only, sound_stream, video_stream
+from edgesport.media.index import NO_TIME
+from edgesport.media.packets import SEEK_MARGINS
 from edgesport.media.video import VideoFile
-from edgesport.media.writing.sources import Readers
 
 RUN_UP = 0.2  # seconds of earlier sound from which a decoder gets its bearings
 SHORTEST_SEEK = 5.0  # seconds; nearer sound is reached sooner by reading on
-SEEK_MARGINS = (0.0, 2.0, 20.0)  # seconds early to aim, in turn, as streams are stored out of step
 
 
-class SoundReader:
+class SoundReader(Protocol):
     """Reads a file that has sound. Times are seconds from the file's first frame."""
 
+    stream: av.AudioStream  # describes the packets
+
+    def read(self, start: float, end: float, stride: int = 1) -> Iterator[tuple[float, av.Packet]]:
+        """Yield every `stride`th packet that begins in a range or its run-up, with its time."""
+
+    def close(self) -> None: ...
+
+
+def open_sound(video: VideoFile) -> "closing[SoundReader]":
+    return closing(_TableReader(video) if video.tables else _SeekingReader(video))
+
+
+class _TableReader:
+    def __init__(self, video: VideoFile) -> None:
+        assert video.tables is not None
+        self._tables, self._file = video.tables, video.open_tables()
+        self._first_time = video.tables.sound_start + video.index.clock_shift(None)
+        self.stream = self._file.container.streams.audio[0]
+
+    def close(self) -> None:
+        self._file.close()
+
+    def read(self, start: float, end: float, stride: int = 1) -> Iterator[tuple[float, av.Packet]]:
+        tables = self._tables
+        ticks = (np.array([start - RUN_UP, end]) - self._first_time) / tables.sound_tick
+        first, stop = (bisect_left(tables.sound_ticks, tick) for tick in ticks)
+        columns = tables.sound_ticks, tables.sound_positions, tables.sound_sizes
+        for tick, position, size in zip(*(c[first:stop:stride].data for c in columns), strict=True):
+            if size:
+                packet = self._file.packet(position, size)
+                packet.is_keyframe = True
+                yield self._first_time + tick * tables.sound_tick, packet
+
+
+class _SeekingReader:
     def __init__(self, video: VideoFile) -> None:
         self._video = video
         self._reached: float  # the time of the packet that was read last
@@ -29,9 +65,10 @@ class SoundReader:
     def close(self) -> None:
         self._container.close()
 
-    def read(self, start: float, end: float) -> Iterator[tuple[float, av.Packet]]:
-        """Yield the packets that begin in a range or in the run-up to it, with their times."""
-        start -= RUN_UP
+    def read(self, start: float, end: float, stride: int = 1) -> Iterator[tuple[float, av.Packet]]:
+        return islice(self._read(start - RUN_UP, end), 0, None, stride)
+
+    def _read(self, start: float, end: float) -> Iterator[tuple[float, av.Packet]]:
         if not self._reached <= start <= max(0.0, self._reached) + SHORTEST_SEEK:
             self._seek(start)
             self._reached = start
@@ -91,7 +128,3 @@ class SoundReader:
             if position is not None:
                 shift = index.clock_shift(position)
             yield stamp * tick + shift, packet
-
-
-def sound_readers(recording: Recording) -> Readers[SoundReader]:
-    return Readers(recording, lambda video: closing(SoundReader(video)))
