@@ -1,6 +1,7 @@
 """SoccerNet-v2's camera shots and events, and what a survey of such a match would see."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,9 @@ class Match:
     cameras: np.ndarray  # an index into VIEWS, or NEAR
     replays: np.ndarray
     events: dict[str, list[float]]
+
+    def times_of(self, events: Iterable[str]) -> list[float]:
+        return [time for event in events for time in self.events.get(event, [])]
 
     def shots_at(self, times: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.starts, times, "right") - 1

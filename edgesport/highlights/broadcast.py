@@ -11,8 +11,8 @@ from edgesport.highlights.selection import CUT_REACH
 from edgesport.models.pack import load_pack
 from edgesport.models.session import Session
 from edgesport.signals.grid import STEP, Signals, step_times, steps_in
-from edgesport.signals.levels import running_mean
-from edgesport.signals.loudness import NORMAL_SECONDS, loudness_rise
+from edgesport.signals.levels import NORMAL_SECONDS, running_mean
+from edgesport.signals.loudness import loudness_rise
 
 TASK = "highlights"
 SIGNALS = ("views", "cuts", "field", "loudness")
@@ -29,6 +29,8 @@ class Rules:
     lead_in_play: float  # the share of them that is enough
     break_seconds: float  # away from the field, which make an advert break or studio talk
     break_field: float  # the share of them that may seem to show the field all the same
+    long_break_seconds: float  # the same for the inside of a long break, where an advert
+    long_break_field: float  # may well show something of the field's colour
     swell_seconds: float  # over which loudness is averaged
     swell_least: float  # dB above normal that count for nothing
     swell_half: float  # further dB that make half a swell
@@ -125,7 +127,8 @@ def _breaks(field_seen: np.ndarray, rules: Rules) -> np.ndarray:
     seconds = rules.break_seconds
     absent = _sum_between(np.nan_to_num(1 - field_seen), 0, seconds)
     begins = absent >= (1 - rules.break_field) * steps_in(seconds)
-    return (_sum_between(begins, -seconds, 0) > 0) & (field_seen < 1)
+    inside = running_mean(field_seen, rules.long_break_seconds) < rules.long_break_field
+    return inside | ((_sum_between(begins, -seconds, 0) > 0) & (field_seen < 1))
 
 
 def _swell(loudness: np.ndarray, rules: Rules) -> np.ndarray:

@@ -3,13 +3,17 @@
 import numpy as np
 
 from edgesport.errors import ArgumentError
-from edgesport.kernels import field_colour, grass_ratio
+from edgesport.kernels import FieldColour, field_colour, grass_mask
 from edgesport.results import VIEWS
 from edgesport.shots.survey import Survey
 from edgesport.signals.grid import STEP, step_times, steps_in
 
 LONG = VIEWS.index("long")
-FIELD_SAMPLES = 200  # long views from which the field's colour is learnt, at most
+COLOUR_SAMPLES = 200  # pictures from which a colour is learnt, at most
+MOST_SHADES = 5
+SHADE_HUES = 45.0  # degrees by which a shade's hue may differ from the field's
+EXPLAINED = 0.3  # the share of a long view that the known shades should cover
+RARE = 0.03  # the share of the long views that is too small to teach a shade
 
 
 def edit_signals(survey: Survey, duration: float) -> dict[str, np.ndarray]:
@@ -38,9 +42,32 @@ def expected_cuts(cut_chance: np.ndarray, cut_times: np.ndarray, duration: float
 
 
 def _field_shares(pictures: np.ndarray, views: np.ndarray) -> np.ndarray:
-    """Return the share of each picture that has the long views' colour, or NaN if none is long."""
-    long = np.flatnonzero(views[:, LONG] > 0.5)
+    """Return the share of each picture that has the long views' colour, or NaN if none is long.
+
+    Sun, shade and floodlights give one field several shades, so the long views that the shades
+    so far do not explain teach another.
+    """
+    long = unexplained = np.flatnonzero(views[:, LONG] > 0.5)
     if not len(long):
         return np.full(len(pictures), np.nan)
-    colour = field_colour(pictures[long[:: 1 + len(long) // FIELD_SAMPLES]])
-    return np.array([grass_ratio(picture, colour) for picture in pictures])
+    field = np.zeros(pictures.shape[:3], bool)
+    shade = main = _colour_of(pictures, long)
+    for _ in range(MOST_SHADES):
+        field |= grass_mask(pictures.reshape(-1, *pictures.shape[2:]), shade).reshape(field.shape)
+        unexplained = unexplained[field[unexplained].mean(axis=(1, 2)) < EXPLAINED]
+        if len(unexplained) <= RARE * len(long):
+            break
+        shade = _colour_of(pictures, unexplained)
+        if not _is_shade_of(shade, main):
+            break
+    return field.mean(axis=(1, 2))
+
+
+def _colour_of(pictures: np.ndarray, samples: np.ndarray) -> FieldColour:
+    return field_colour(pictures[samples[:: 1 + len(samples) // COLOUR_SAMPLES]])
+
+
+def _is_shade_of(shade: FieldColour, main: FieldColour) -> bool:
+    # A shade that lies within its tolerance of grey would match stands and studios too.
+    turn = abs((shade.hue - main.hue + 180) % 360 - 180)
+    return turn <= SHADE_HUES and shade.saturation > shade.tolerance

@@ -1,47 +1,69 @@
 """Train the `broadcast` pack: python -m tools.train.broadcast DATA"""
 
 import argparse
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
 
-from edgesport.highlights.broadcast import SIGNALS, TASK
+from edgesport.highlights.broadcast import SIGNALS, TASK, BroadcastScorer
 from edgesport.models.pack import SHIPPED, write_pack
-from tools.soccernet import read_matches
+from tools.evaluate.goals import print_labelled
+from tools.soccernet import Match, read_matches
 from tools.train.broadcast.examples import CELL, KINDS
 from tools.train.broadcast.network import REACH, export, fit
 from tools.train.broadcast.settings import SETTINGS
+
+FOLDS = 3  # with --validate, one train match in so many is held out
+
+
+def write_measured(
+    folder: Path, graph: bytes, training: Mapping[str, object], held_out: Sequence[Match]
+) -> None:
+    """Write the pack, with what it scores on matches that it has not seen."""
+    write = partial(
+        write_pack,
+        folder,
+        name="broadcast",
+        task=TASK,
+        labels=list(KINDS),
+        graphs={"float": graph},
+        input={"cell": CELL, "reach": REACH},
+        signals=SIGNALS,
+        settings=SETTINGS,
+        training=training,
+    )
+    write(results={})
+    goals = print_labelled(BroadcastScorer(folder), held_out)
+    write(results={"matches": len(held_out), "goals_kept": goals})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("-o", "--output", type=Path, default=SHIPPED / "broadcast")
+    parser.add_argument("-o", "--output", type=Path, help="default: the shipped pack")
     parser.add_argument("--members", type=int, default=3, help="networks in the ensemble")
-    parser.add_argument("--batches", type=int, default=900, help="for each network")
+    parser.add_argument("--batches", type=int, default=4000, help="for each network")
+    parser.add_argument(
+        "--validate", action="store_true", help="measure on a part of train instead of on test"
+    )
     args = parser.parse_args()
+    if args.validate and not args.output:
+        parser.error("--validate needs -o, so that it does not replace the shipped pack")
     torch.set_num_threads(1)
     matches = read_matches(args.data, "train")
+    held_out = matches[::FOLDS] if args.validate else read_matches(args.data, "test")
+    matches = [match for match in matches if match not in held_out]
     members = [fit(matches, args.batches, seed) for seed in range(args.members)]
-    write_pack(
-        args.output,
-        name="broadcast",
-        task=TASK,
-        labels=list(KINDS),
-        graphs={"float": export(members)},
-        input={"cell": CELL, "reach": REACH},
-        signals=SIGNALS,
-        settings=SETTINGS,
-        training={
-            "data": f"The camera shots and events of {len(matches)} SoccerNet-v2 matches",
-            "labelled_by": "SoccerNet-v2's annotators (Deliège et al., 2021)",
-            "terms": "Published for research use",
-            "members": args.members,
-            "batches": args.batches,
-        },
-        results={},
-    )
-    print(f"Wrote {args.output}")
+    training = {
+        "data": f"The camera shots and events of {len(matches)} SoccerNet-v2 matches",
+        "labelled_by": "SoccerNet-v2's annotators (Deliège et al., 2021)",
+        "terms": "Published for research use",
+        "members": args.members,
+        "batches": args.batches,
+    }
+    write_measured(args.output or SHIPPED / "broadcast", export(members), training, held_out)
 
 
 if __name__ == "__main__":

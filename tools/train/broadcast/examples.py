@@ -1,9 +1,12 @@
 """What the network is shown: a match's edit as an imperfect survey sees it, and its events."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from edgesport.highlights.broadcast import network_input
 from edgesport.results import VIEWS
-from tools.soccernet import Match
+from tools.soccernet import LONG, Match
 
 CELL = 1.0  # seconds; the network's time grid
 KINDS = {
@@ -25,6 +28,9 @@ SIDE_KINDS = (
 )
 NEAR_EVENT = (2.0, 4.0)  # seconds from an event, over which its target falls from 1 to 0
 
+RETIMING = 0.2  # the standard deviation of the logarithm by which a shot is stretched
+BREAKS = 2  # in a match, in which the network sees nothing
+BREAK_CELLS = (30, 200)
 SAMPLE_GAPS = (1.0, 2.0, 2.0, 2.0, 2.0, 2.0, 3.0, 4.0, 5.0, 6.0)  # seconds
 # The worst that a survey gets. Each survey draws its own rates, from none up to these.
 WRONG_SHOTS = 0.3
@@ -34,15 +40,27 @@ MISSED_CUTS = 0.4
 SPURIOUS_CUTS = 0.1  # of the gaps between samples
 
 
+def example(match: Match, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Return the network's input and targets for one new variation of a match."""
+    match = _retimed(match, rng)
+    signals = imperfect_signals(match, rng)
+    seen = network_input(signals["views"], signals["cuts"], CELL)
+    for first in rng.integers(seen.shape[1], size=BREAKS):
+        seen[:, first : first + rng.integers(*BREAK_CELLS)] = 0
+    return seen, targets(match, seen.shape[1])
+
+
 def targets(match: Match, cells: int) -> np.ndarray:
-    """Return how near each cell is to each kind of event; in the last row, if it is a replay."""
+    """Return how near each cell is to each kind of event, if it is a replay, and if it is long."""
     times = (np.arange(cells) + 0.5) * CELL
     rows = []
     for events in (*KINDS.values(), *SIDE_KINDS):
-        moments = np.array([time for event in events for time in match.events.get(event, [])])
-        distance = np.abs(times[:, None] - moments).min(axis=1, initial=np.inf)
+        moments = np.sort([-np.inf, *match.times_of(events), np.inf])
+        later = np.searchsorted(moments, times)
+        distance = np.minimum(moments[later] - times, times - moments[later - 1])
         rows.append(np.interp(distance, NEAR_EVENT, (1.0, 0.0)))
-    return np.array([*rows, match.replays[match.shots_at(times)]], np.float32)
+    shots = match.shots_at(times)
+    return np.array([*rows, match.replays[shots], match.cameras[shots] == LONG], np.float32)
 
 
 def imperfect_signals(match: Match, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -50,6 +68,14 @@ def imperfect_signals(match: Match, rng: np.random.Generator) -> dict[str, np.nd
     gap = rng.choice(SAMPLE_GAPS)
     times = np.arange(rng.uniform(0, gap), match.duration, gap)
     return match.signals(_views(match, times, rng), *_cuts(match, times, rng))
+
+
+def _retimed(match: Match, rng: np.random.Generator) -> Match:
+    """Stretch each shot by its own factor, so that no goal can be learnt by heart."""
+    old = np.append(match.starts, match.duration)
+    new = np.cumsum([0, *(np.diff(old) * rng.lognormal(0, RETIMING, len(match.starts)))])
+    events = {event: np.interp(times, old, new).tolist() for event, times in match.events.items()}
+    return replace(match, duration=new[-1], starts=new[:-1], events=events)
 
 
 def _rate(worst: float, rng: np.random.Generator) -> float:

@@ -7,21 +7,19 @@ import numpy as np
 import torch
 from torch import nn
 
-from edgesport.highlights.broadcast import network_input
 from tools.soccernet import Match
-from tools.train.broadcast.examples import CELL, KINDS, SIDE_KINDS, imperfect_signals, targets
+from tools.train.broadcast.examples import CELL, KINDS, SIDE_KINDS, example
 
-WIDTH = 32
+WIDTH = 24
 DILATIONS = (1, 2, 4, 8, 16, 32, 24, 2)
 REACH = (2 + sum(DILATIONS)) * CELL  # seconds on either side that an output depends on
-DROPOUT = 0.1
-LEARNING_RATE = 6e-3
-WEIGHT_DECAY = 0.1
+LEARNING_RATE = 1e-2
+WEIGHT_DECAY = 0.15
 BATCH_CELLS = 8192
 CROPS = (512, 512, 512, 512, 256, 256, 64, 16)  # cells; the short ones stand for short clips
-BATCHES_A_SURVEY = 150  # after which the matches are surveyed again, with new faults
+BATCHES_A_VARIATION = 100  # after which the matches get new timings and new faults
 AROUND_GOALS = 0.25  # the share of crops that are made to hold a goal
-LOSS_WEIGHTS = (4.0, 1.0, 1.0, 1.0, *[0.5] * len(SIDE_KINDS), 0.25)
+LOSS_WEIGHTS = (4.0, 1.0, 1.0, 1.0, *[0.5] * len(SIDE_KINDS), 0.25, 0.1)
 
 
 class EditNetwork(nn.Module):
@@ -34,7 +32,6 @@ class EditNetwork(nn.Module):
             nn.Sequential(
                 nn.Conv1d(WIDTH, WIDTH, 3, padding=dilation, dilation=dilation),
                 nn.ReLU(),
-                nn.Dropout1d(DROPOUT),
                 nn.Conv1d(WIDTH, WIDTH, 1),
             )
             for dilation in DILATIONS
@@ -71,12 +68,10 @@ def fit(matches: Sequence[Match], batches: int, seed: int) -> EditNetwork:
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, batches, pct_start=0.1)
     weights = torch.tensor(LOSS_WEIGHTS)[:, None]
-    edits = _survey(matches, rng)
-    truth = np.hstack([targets(m, edit.shape[1]) for m, edit in zip(matches, edits, strict=True)])
-    goals = np.flatnonzero(truth[0] == 1)
     for batch in range(batches):
-        if batch % BATCHES_A_SURVEY == 0:
-            seen = np.hstack(_survey(matches, rng) if batch else edits)
+        if batch % BATCHES_A_VARIATION == 0:
+            seen, truth = map(np.hstack, zip(*(example(m, rng) for m in matches), strict=True))
+            goals = np.flatnonzero(truth[0] == 1)
         cells = _crops(truth.shape[1], goals, rng)
         inputs, wanted = (
             torch.from_numpy(rows[:, cells]).transpose(0, 1) for rows in (seen, truth)
@@ -104,11 +99,6 @@ def export(members: Sequence[EditNetwork]) -> bytes:
         dynamo=False,
     )
     return graph.getvalue()
-
-
-def _survey(matches: Sequence[Match], rng: np.random.Generator) -> list[np.ndarray]:
-    surveys = (imperfect_signals(match, rng) for match in matches)
-    return [network_input(signals["views"], signals["cuts"], CELL) for signals in surveys]
 
 
 def _crops(total: int, goals: np.ndarray, rng: np.random.Generator) -> np.ndarray:

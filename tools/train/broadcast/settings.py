@@ -6,10 +6,10 @@ from edgesport.highlights.broadcast import Rules
 from edgesport.highlights.scorer import Margin, Pacing
 
 PACING = Pacing(
-    lead_in=Margin(least=6.0, wanted=12.0),
-    follow_through=Margin(least=5.0, wanted=9.0),
-    extent=0.9,
-    longest_moment=3.0,
+    lead_in=Margin(least=4.0, wanted=10.0),
+    follow_through=Margin(least=3.0, wanted=8.0),
+    extent=0.7,
+    longest_moment=4.0,
     merge_gap=3.0,
     floor=0.05,
 )
@@ -20,7 +20,9 @@ RULES = Rules(
     lead_in_seconds=12.0,
     lead_in_play=0.15,
     break_seconds=30.0,
-    break_field=0.1,
+    break_field=0.07,
+    long_break_seconds=60.0,
+    long_break_field=0.2,
     swell_seconds=2.0,
     swell_least=3.0,
     swell_half=2.5,
@@ -37,10 +39,10 @@ SETTINGS = {
     "events": {
         "goal": {"worth": 1.0, "reason": "edited like a goal"},
         "penalty": {"worth": 0.7, "reason": "edited like a penalty"},
-        "card": {"worth": 0.4, "reason": "edited like a card"},
-        "chance": {"worth": 0.25, "reason": "edited like a chance"},
+        "card": {"worth": 0.3, "reason": "edited like a card"},
+        "chance": {"worth": 0.15, "reason": "edited like a chance"},
     },
-    "stands_out": 0.25,  # the value that scores a half
+    "stands_out": 0.2,  # the value that scores a half
     "pacing": asdict(PACING),
     "rules": asdict(RULES),
 }
