@@ -8,7 +8,8 @@ WITHIN, CUT, GRADUAL = range(len(KINDS))
 STIRRING = 0.25  # chance of a boundary from which a frame belongs to a run
 SETTLED = 5  # calm frames that end a run; a logo can hold still in the middle of its transition
 LONGEST_RUN = 75  # frames
-LEAST_TRANSITION = 3.0  # frames' worth of gradual change that make a run one boundary, cuts and all
+LEAST_TRANSITION = 3.0  # frames' worth of gradual change that make a run one boundary
+SURE = 0.9  # chance from which a second cut counts even then
 
 
 class BoundaryPicker:
@@ -39,8 +40,9 @@ class BoundaryPicker:
     def _judge(self, chances: np.ndarray) -> list[int]:
         cuts = np.flatnonzero(chances[:, CUT] > 0.5)
         if len(cuts):
-            gradual = chances[:, GRADUAL].sum() >= LEAST_TRANSITION
-            return [int(chances[:, CUT].argmax())] if gradual else cuts.tolist()
+            if chances[:, GRADUAL].sum() >= LEAST_TRANSITION:
+                cuts = cuts[chances[cuts, CUT] >= min(SURE, chances[:, CUT].max())]
+            return cuts.tolist()
         changing = 1 - chances[:, WITHIN]
         if changing.max() < self._threshold:
             return []

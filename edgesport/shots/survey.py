@@ -11,12 +11,15 @@ from edgesport.media.display import Frame
 from edgesport.media.recording import Recording
 from edgesport.media.sampling import sample_frames
 from edgesport.media.sound import Listener
+from edgesport.models.pack import load_pack
+from edgesport.models.session import Session
 from edgesport.progress import Progress, track
 from edgesport.results import Span
 from edgesport.shots.likeness import Look, unexplained
 from edgesport.shots.size_clues import SizeClues
 from edgesport.shots.views import ViewClassifier
 
+TASK = MODEL = "cut-gaps"
 PICTURE_SIZE = (32, 18)  # width and height, in pixels
 # The shortest and the longest seconds between samples.
 USUAL_GAPS = (1.75, 3.1)
@@ -54,7 +57,7 @@ def survey(
     A thorough survey leaves out no keyframe on the word of packet sizes, and reaches the last frame.
     """
     clues = SizeClues(recording)
-    wanted = choose_samples(recording, clues, span or Span(0.0, recording.duration), thorough)
+    wanted = _choose_samples(recording, clues, span or Span(0.0, recording.duration), thorough)
 
     def prepare(frame: Frame) -> tuple[int, Look, np.ndarray | None]:
         picture = frame.picture()
@@ -62,12 +65,13 @@ def survey(
         return frame.number, Look.of(picture), views
 
     frames: list[int] = []
-    views, pictures, evidence = [], [], []
+    views, pictures, rows = [], [], []
     previous = None
     samples = decode_frames(recording, wanted, prepare, threads=threads, listener=listener)
     for number, look, view in track(samples, len(wanted), "Surveying", progress):
         if previous:
-            evidence.append(gap_evidence(previous, look, clues, frames[-1], number))
+            seconds = recording.times[number] - recording.times[frames[-1]]
+            rows.append(gap_row(previous, look, seconds, clues.row(frames[-1], number)))
         previous = look
         frames.append(number)
         views.append(view)
@@ -77,7 +81,7 @@ def survey(
         times=recording.times[frames],
         views=np.array(views).reshape(-1, len(classifier.labels)) if classifier else None,
         pictures=np.array(pictures, np.uint8).reshape(-1, *PICTURE_SIZE[::-1], 3),
-        cut_chance=_cut_chance(evidence),
+        cut_chance=_cut_chance(rows),
         cut_times=recording.times[[clues.likeliest_cut(*gap) for gap in pairwise(frames)]],
     )
 
@@ -87,7 +91,7 @@ def pixels_in(recording: Recording) -> int:
     return sum(f.display.width * f.display.height * len(f.index.shown) for f in recording.files)
 
 
-def choose_samples(
+def _choose_samples(
     recording: Recording, clues: SizeClues, span: Span, thorough: bool
 ) -> np.ndarray:
     """Return the numbers of the frames to look at."""
@@ -98,10 +102,11 @@ def choose_samples(
     samples = samples[(first <= samples) & (samples < stop)]
     if first < stop and (thorough or dense or not len(samples)):
         return np.union1d(samples, [first, stop - 1])
-    return _without_steady(samples, recording.times, clues)
+    return without_steady(samples, recording.times, clues)
 
 
-def _without_steady(samples: np.ndarray, times: np.ndarray, clues: SizeClues) -> np.ndarray:
+def without_steady(samples: np.ndarray, times: np.ndarray, clues: SizeClues) -> np.ndarray:
+    """Leave out the samples that packet sizes show to be more of the same shot."""
     kept = samples[:1].tolist()
     for before, sample, after in zip(samples, samples[1:], samples[2:], strict=False):
         if times[after] - times[kept[-1]] > LONGEST_STEADY_GAP or not clues.steady(before, sample):
@@ -109,17 +114,19 @@ def _without_steady(samples: np.ndarray, times: np.ndarray, clues: SizeClues) ->
     return np.union1d(kept, samples[-1:]).astype(int)
 
 
-def gap_evidence(
-    earlier: Look, later: Look, clues: SizeClues, after: int, last: int
-) -> list[float]:
-    """Return the measures of a gap from which its chance of a cut is worked out."""
-    return [
-        *earlier.distances(later).tolist(),
-        *unexplained([earlier], later, SEARCH_RADIUS)[0],
-        clues.jump(after, last) if clues.informative else 0.55,
-    ]
+def gap_row(earlier: Look, later: Look, seconds: float, sizes: np.ndarray) -> np.ndarray:
+    """Return what the gap network reads: the change between two samples, then the size clues."""
+    parts = (
+        earlier.distances(later),
+        np.sqrt(unexplained([earlier], later, SEARCH_RADIUS)),
+        np.sqrt(np.abs(np.log((earlier.levels + 1) / (later.levels + 1)))),
+        np.sqrt([min(seconds, LONGEST_STEADY_GAP)]),
+        sizes,
+    )
+    return np.concatenate(parts, axis=None, dtype=np.float32)
 
 
-def _cut_chance(evidence: list[list[float]]) -> np.ndarray:
-    rows = np.array(evidence).reshape(-1, 12)
-    return 1 / (1 + np.exp(-(14 * (rows[:, 0] - 0.55) + 5 * (np.minimum(rows[:, 11], 0.9) - 0.55))))
+def _cut_chance(rows: list[np.ndarray]) -> np.ndarray:
+    if not rows:
+        return np.empty(0)
+    return Session(load_pack(MODEL, TASK)).run(np.array([rows]))[0][0, :, 1].astype(float)

@@ -1,0 +1,1 @@
+"""Train the cut detector on edits made up from unbroken footage."""

@@ -1,0 +1,128 @@
+"""The two small networks, of frames and of gaps, and their training."""
+
+import io
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from edgesport.shots.boundaries import KINDS
+
+CHANNELS = 48
+DILATIONS = (1, 2, 4, 8, 8, 1)
+REACH = sum(DILATIONS)  # frames to either side that an output depends on
+BATCH = 32  # sequences
+KIND_WEIGHTS = (1.0, 4.0, 1.0)  # a cut is one frame, and a gradual boundary is many
+GAP_CHANNELS = 16
+GAP_BATCH = 256
+
+
+class Standardise(nn.Module):
+    """Gives each measure a mean of 0 and a spread of 1. In training it also adds noise."""
+
+    def __init__(self, rows: Tensor, noise: float) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(rows.mean(dim=(0, 1)))
+        self.scale = nn.Buffer(1 / rows.std(dim=(0, 1)).clamp(min=1e-3))
+        self.noise = noise
+
+    def forward(self, rows: Tensor) -> Tensor:
+        rows = (rows - self.mean) * self.scale
+        # The same for a whole sequence, as other footage would shift it.
+        return rows + self.noise * torch.randn_like(rows[:, :1]) if self.training else rows
+
+
+class FrameNetwork(nn.Module):
+    """Takes rows (batch, frames, measures), and gives a logit for each frame and kind."""
+
+    def __init__(self, rows: Tensor) -> None:
+        super().__init__()
+        self.entry = nn.Sequential(
+            Standardise(rows, 0.08), nn.Linear(rows.shape[2], CHANNELS), nn.ReLU()
+        )
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv1d(CHANNELS, CHANNELS, 3, padding=dilation, dilation=dilation, bias=False),
+                nn.BatchNorm1d(CHANNELS),
+                nn.ReLU(),
+            )
+            for dilation in DILATIONS
+        )
+        self.exit = nn.Linear(CHANNELS, len(KINDS))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        state = self.entry(rows).transpose(1, 2)
+        for block in self.blocks:
+            state = state + block(state)
+        return self.exit(state.transpose(1, 2))
+
+
+def fit_frames(rows: np.ndarray, kinds: np.ndarray, steps: int) -> bytes:
+    """Train on sequences of rows and the kind of each frame, and return the graph."""
+    torch.manual_seed(0)
+    inputs, targets = torch.from_numpy(rows), torch.from_numpy(kinds).long()
+
+    def batch() -> tuple[Tensor, Tensor]:
+        # Some end early, as the spans that are decoded on their own do.
+        chosen, stop = torch.randint(len(rows), (BATCH,)), torch.randint(8, 3 * len(rows[0]), ())
+        return inputs[chosen, :stop].float(), targets[chosen, :stop]
+
+    network = FrameNetwork(inputs[:1000].float())
+    _descend(network, batch, steps, torch.tensor(KIND_WEIGHTS))
+    return _export(network, inputs[:1].float())
+
+
+def fit_gaps(rows: np.ndarray, holds_cut: np.ndarray, steps: int) -> bytes:
+    """Train on a row for each gap and whether it holds a boundary, and return the graph."""
+    torch.manual_seed(0)
+    inputs = torch.from_numpy(rows).float()[:, np.newaxis]
+    targets = torch.from_numpy(holds_cut).long()[:, np.newaxis]
+
+    def batch() -> tuple[Tensor, Tensor]:
+        chosen = torch.randint(len(rows), (GAP_BATCH,))
+        return inputs[chosen], targets[chosen]
+
+    network = nn.Sequential(
+        Standardise(inputs, 0.2),
+        nn.Linear(rows.shape[1], GAP_CHANNELS),
+        nn.Tanh(),
+        nn.Linear(GAP_CHANNELS, 2),
+    )
+    _descend(network, batch, steps, None)
+    return _export(network, inputs[:1])
+
+
+def _descend(
+    network: nn.Module,
+    batch: Callable[[], tuple[Tensor, Tensor]],
+    steps: int,
+    weights: Tensor | None,
+) -> None:
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.1)
+    for _ in range(steps):
+        inputs, targets = batch()
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(network(inputs).transpose(1, 2), targets, weights).backward()
+        optimiser.step()
+        schedule.step()
+
+
+def _export(network: nn.Module, example: Tensor) -> bytes:
+    """Return the ONNX graph. Its input is like `example`, but of any length on axis 1."""
+    graph = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        torch.onnx.export(
+            nn.Sequential(network, nn.Softmax(dim=2)).eval(),
+            (example,),
+            graph,  # type: ignore[arg-type, unused-ignore]
+            input_names=["rows"],
+            output_names=["chances"],
+            dynamic_axes={"rows": {1: "length"}, "chances": {1: "length"}},
+            opset_version=17,
+            dynamo=False,
+        )
+    return graph.getvalue()
