@@ -30,13 +30,17 @@ class SourcedFrames:
     videos: np.ndarray  # frames with one name share their colours
     sources: np.ndarray  # frames with one name may be of one match, so they share a fold
 
+    def samples(self) -> dict[str, np.ndarray]:
+        """Return, for each video, the indices of a few frames from across it."""
+        frames = {video: np.flatnonzero(self.videos == video) for video in np.unique(self.videos)}
+        return {video: own[:: math.ceil(len(own) / COLOUR_FRAMES)] for video, own in frames.items()}
+
     def colours(self) -> list[Colours]:
         """Return the colours of each frame's video."""
-        learnt = {}
-        for video in np.unique(self.videos):
-            own = np.flatnonzero(self.videos == video)
-            spread = own[:: math.ceil(len(own) / COLOUR_FRAMES)]
-            learnt[video] = learn_colours(self.pictures[index] for index in spread)
+        learnt = {
+            video: learn_colours(self.pictures[index] for index in sample)
+            for video, sample in self.samples().items()
+        }
         return [learnt[video] for video in self.videos]
 
     def features(self, settings: Mapping[str, Any]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import combinations, product
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,12 @@ import numpy as np
 from edgesport.errors import ArgumentError, EdgesportError, OutputError, OutputExistsError
 from edgesport.models.pack import MANIFEST, Pack, write_pack
 from edgesport.results import VIEWS
-from edgesport.shots.field import FEATURES, KIND
+from edgesport.shots.field import FEATURES, KIND, field_features
 from edgesport.shots.views import TASK
 from tools.evaluate.field_svm import FieldModel, judge
 from tools.field_frames import SourcedFrames, read_sourced
+from tools.train.views.graphics import draw_overlay
+from tools.train.views.job import SEED
 from tools.train.views.scores import score
 
 CLOSE_UP, OUT_OF_FIELD = VIEWS.index("close_up"), VIEWS.index("out_of_field")
@@ -37,8 +39,8 @@ class Settings:
 
 
 # The paper's SVM is not given the grass ratio. It names no C.
-PAPER = [Settings(0.05, 0.07, penalty, GRASS + 1) for penalty in (0.3, 1.0)]
-SEARCH = [Settings(*row) for row in product((0.01, 0.02, 0.05), (0.07, 0.15, 0.3), (0.3, 1.0, 3.0))]
+PAPER = [Settings(0.05, 0.07, penalty, GRASS + 1) for penalty in (0.1, 0.3)]
+SEARCH = [Settings(*row) for row in product((0.01, 0.02, 0.05), (0.07, 0.15), (0.1, 0.3, 1.0))]
 
 # A view's score is its worst margin against another: the winner of both its pairs has the best,
 # and a three-way tie is settled too.
@@ -114,10 +116,28 @@ def _rule_shares(view: int, targets: np.ndarray) -> np.ndarray:
     return counts / counts.sum()
 
 
+def readings(frames: SourcedFrames, spec: dict[str, Any]) -> np.ndarray:
+    """Return each frame's features three times: in its video, alone, and under drawn captions."""
+    random = np.random.default_rng(SEED)
+
+    def caption(picture: np.ndarray) -> np.ndarray:
+        layer = draw_overlay(random, picture.shape[1], picture.shape[0])
+        opacity = layer[..., 3:] / np.float32(255)
+        return (picture * (1 - opacity) + layer[..., :3] * opacity).astype(np.uint8)
+
+    alone = [field_features(picture, spec) for picture in frames.pictures]
+    captioned = replace(frames, pictures=list(map(caption, frames.pictures)))
+    return np.stack([frames.features(spec), np.array(alone), captioned.features(spec)])
+
+
+def _fit_readings(features: np.ndarray, targets: np.ndarray, settings: Settings) -> bytes:
+    return svm_graph(np.concatenate(features), np.tile(targets, len(features)), settings)
+
+
 def cross_validate(
     frames: SourcedFrames, features: np.ndarray, settings: Settings
 ) -> dict[str, Any]:
-    """Score each broadcast frame with a graph fitted to other sources."""
+    """Score frames, as read in their videos, with a graph fitted to other sources' `readings`."""
     from sklearn.model_selection import GroupKFold
 
     from edgesport.models.runtime import onnxruntime
@@ -127,18 +147,19 @@ def cross_validate(
     answers = np.empty_like(frames.targets)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    for fitted, held in GroupKFold(FOLDS).split(features, groups=frames.sources):
-        graph = svm_graph(features[fitted], frames.targets[fitted], settings)
+    for fitted, held in GroupKFold(FOLDS).split(answers, groups=frames.sources):
+        graph = _fit_readings(features[:, fitted], frames.targets[fitted], settings)
         session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         for index in held:
-            answers[index] = session.run(None, {"features": features[[index]]})[0].argmax()
-    return _broadcast_score(frames, answers)
-
-
-def _broadcast_score(frames: SourcedFrames, answers: np.ndarray) -> dict[str, Any]:
-    """Press photos teach, but do not choose settings: they have no video to give them colours."""
-    judged = ~frames.photos | frames.photos.all()
+            answers[index] = session.run(None, {"features": features[0, [index]]})[0].argmax()
+    judged = _judged(frames)
     return score(VIEWS, frames.targets[judged], answers[judged])
+
+
+def _judged(frames: SourcedFrames) -> np.ndarray:
+    """Return the frames that choose settings: no press photos, and few of any one video."""
+    sampled = np.concatenate(list(frames.samples().values()))
+    return sampled[~frames.photos[sampled] | frames.photos.all()]
 
 
 def fit_svm(
@@ -148,22 +169,25 @@ def fit_svm(
     scores = {settings: cross_validate(frames, features, settings) for settings in choices}
     best = max(scores, key=lambda settings: scores[settings]["f1"])
     recipe = {**asdict(best), "cross_validation": scores[best]}
-    return svm_graph(features, frames.targets, best), recipe
+    return _fit_readings(features, frames.targets, best), recipe
 
 
-def fit_ratio(frames: SourcedFrames, ratios: np.ndarray) -> tuple[bytes, dict[str, Any]]:
+def fit_ratio(frames: SourcedFrames, features: np.ndarray) -> tuple[bytes, dict[str, Any]]:
     """Return a graph for which more grass is a wider view, with the thresholds of best F1."""
     from tools.train.views.classical import _graph
+
+    judged = _judged(frames)
+    ratios, targets = features[0, judged], frames.targets[judged]
 
     def answers(thresholds: tuple[float, ...]) -> np.ndarray:
         return OUT_OF_FIELD - (ratios > thresholds).sum(1)
 
     best = max(
         combinations(RATIO_THRESHOLDS, OUT_OF_FIELD),
-        key=lambda thresholds: _broadcast_score(frames, answers(thresholds))["f1"],
+        key=lambda thresholds: score(VIEWS, targets, answers(thresholds))["f1"],
     )
     views = range(OUT_OF_FIELD, -1, -1)
-    bands = np.array([_rule_shares(v, frames.targets[answers(best) == v]) for v in views])
+    bands = np.array([_rule_shares(v, targets[answers(best) == v]) for v in views])
     graph = _graph(
         RATIO_STEPS,
         ratios,
@@ -174,7 +198,7 @@ def fit_ratio(frames: SourcedFrames, ratios: np.ndarray) -> tuple[bytes, dict[st
     return graph, {"thresholds": best}
 
 
-# Each method's features, and the way from their values to a graph and its recipe.
+# Each method's features, and the way from their `readings` to a graph and its recipe.
 METHODS = {
     "field-svm": (FEATURES, lambda frames, values: fit_svm(frames, values, SEARCH)),
     "field-paper": (PAPER_FEATURES, lambda frames, values: fit_svm(frames, values, PAPER)),
@@ -188,7 +212,7 @@ def train(folder: Path, output: Path, method: str, about: str) -> Pack:
     test = read_sourced(folder, "test") if (folder / "test").exists() else None
     names, fit = METHODS[method]
     spec = {"kind": KIND, "features": names}
-    graph, recipe = fit(frames, frames.features(spec))
+    graph, recipe = fit(frames, readings(frames, spec))
     counts = np.bincount(frames.targets, minlength=len(VIEWS)).tolist()
     training = {"method": method, "data": about, "frames": dict(zip(VIEWS, counts, strict=True))}
 
