@@ -24,9 +24,9 @@ class Rules:
 
     field_least: float  # share of the picture below which the field is not in view
     field_full: float  # and from which it plainly is
-    unplaced_play: float  # how far a medium view counts as play if no field is known
     lead_in_seconds: float  # before a moment, in which play is looked for
-    lead_in_play: float  # the share of them that is enough
+    lead_in_play: float  # seconds of it that are enough
+    unplaced_worth: float  # of a moment with neither a known field nor a long view before it
     break_seconds: float  # away from the field, which make an advert break or studio talk
     break_field: float  # the share of them that may seem to show the field all the same
     long_break_seconds: float  # the same for the inside of a long break, where an advert
@@ -73,10 +73,13 @@ class BroadcastScorer:
         views = np.where(away[:, None], 0, np.nan_to_num(signals["views"]))
         cuts = np.where(away, 0, np.nan_to_num(signals["cuts"]))
         swell = _swell(np.where(away, np.nan, signals["loudness"]), rules)
-        play = _play(views, field_seen, rules)
+        long, medium, _, _ = views.T
+        play = (long + medium) * np.nan_to_num(field_seen, nan=1.0)
 
         events = self._events(views, cuts)
-        swell_after = _mean_between(swell, 0, rules.aftermath_seconds)
+        swell_after = (
+            _sum_between(swell, 0, rules.aftermath_seconds) * STEP / rules.aftermath_seconds
+        )
         cuts_after = _sum_between(cuts, 0, rules.aftermath_seconds)
         pace = 1 - 0.5 ** (cuts_after / rules.quick_cuts) ** 2
         edit = self._on_scale(np.minimum(self._worth @ events, 1))
@@ -85,11 +88,13 @@ class BroadcastScorer:
         heard = rules.swell_worth * running_mean(swell * play, rules.swell_seconds)
         curve = 1 - (1 - edit) * (1 - heard) * (1 - rules.pace_worth * pace * play)
 
-        led_in = _mean_between(play, -rules.lead_in_seconds, 0) / rules.lead_in_play
-        curve *= np.minimum(led_in, 1) * self._clear_of(away)
-        evidence = dict(zip(self._reasons, self._on_scale(events), strict=True))
+        # With no field to go by, a medium view may be cricket or a studio.
+        placed = np.where(np.isnan(field_seen), _led_in(long > 0.5, rules), 1)
+        curve *= _led_in(play, rules) * np.maximum(placed, rules.unplaced_worth)
+        curve *= self._clear_of(away)
+        evidence = self._event_evidence(events)
         evidence["quick cutting"] = pace
-        evidence["the sound swells"] = np.maximum(swell, swell_after)
+        evidence["the sound swells"] = np.maximum(swell, np.minimum(swell_after, 1))
         return Scores(curve.astype(np.float32), evidence)
 
     def _events(self, views: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -97,6 +102,14 @@ class BroadcastScorer:
         rows = self._session.run(network_input(views, cuts, self._cell)[np.newaxis])[0][0]
         times, middles = step_times(len(cuts)), (np.arange(rows.shape[1]) + 0.5) * self._cell
         return np.array([np.interp(times, middles, row) for row in rows], np.float32)
+
+    def _event_evidence(self, events: np.ndarray) -> dict[str, np.ndarray]:
+        """Let each kind of event give way to those before it: a goal is a chance too."""
+        evidence, unexplained = {}, np.float32(1)
+        for reason, strength in zip(self._reasons, self._on_scale(events), strict=True):
+            evidence[reason] = strength * unexplained
+            unexplained = np.minimum(unexplained, 1 - strength)
+        return evidence
 
     def _on_scale(self, probability: np.ndarray) -> np.ndarray:
         """Return scores that reach a half at the probability from which a moment stands out."""
@@ -115,11 +128,9 @@ def network_input(views: np.ndarray, cuts: np.ndarray, cell: float) -> np.ndarra
     return np.vstack([shares, np.add.reduceat(cuts, firsts)], dtype=np.float32)
 
 
-def _play(views: np.ndarray, field_seen: np.ndarray, rules: Rules) -> np.ndarray:
-    """Return how surely each step shows play: a long or medium view, with the field in it."""
-    long, medium, _, _ = views.T
-    unplaced = long + rules.unplaced_play * medium
-    return np.where(np.isnan(field_seen), unplaced, (long + medium) * field_seen)
+def _led_in(play: np.ndarray, rules: Rules) -> np.ndarray:
+    """Return from 0 to 1 how fully play leads up to each step."""
+    return np.minimum(_sum_between(play, -rules.lead_in_seconds, 0) * STEP / rules.lead_in_play, 1)
 
 
 def _breaks(field_seen: np.ndarray, rules: Rules) -> np.ndarray:
@@ -146,7 +157,3 @@ def _sum_between(signal: np.ndarray, start: float, end: float) -> np.ndarray:
     before, after = round(-start / STEP), round(end / STEP)
     sums = np.cumsum(np.pad(signal, (before + 1, after)), dtype=np.float64)
     return sums[before + after + 1 :] - sums[: len(signal)]
-
-
-def _mean_between(signal: np.ndarray, start: float, end: float) -> np.ndarray:
-    return _sum_between(signal, start, end) / _sum_between(np.ones(len(signal)), start, end)

@@ -11,14 +11,14 @@ PACING = Pacing(
     extent=0.7,
     longest_moment=4.0,
     merge_gap=3.0,
-    floor=0.05,
+    floor=0.03,
 )
 RULES = Rules(
     field_least=0.05,
     field_full=0.2,
-    unplaced_play=0.4,
+    unplaced_worth=0.45,
     lead_in_seconds=12.0,
-    lead_in_play=0.15,
+    lead_in_play=2.0,
     break_seconds=30.0,
     break_field=0.07,
     long_break_seconds=60.0,
