@@ -1,6 +1,8 @@
 """Score a broadcast by its edit, which a network reads, and by its sound, which a rule does."""
 
+import math
 import os
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +18,7 @@ from edgesport.signals.loudness import loudness_rise
 
 TASK = "highlights"
 SIGNALS = ("views", "cuts", "field", "loudness")
+PIECE_CELLS = 900  # scored at a time, so that working memory does not grow with the recording
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +54,8 @@ class BroadcastScorer:
         self.name = pack.name
         try:
             settings, pacing = pack.settings, dict(pack.settings["pacing"])
-            margins = {side: Margin(**pacing.pop(side)) for side in ("lead_in", "follow_through")}
-            self.pacing = Pacing(**margins, **pacing)
+            before, after = Margin(**pacing.pop("lead_in")), Margin(**pacing.pop("follow_through"))
+            self.pacing = Pacing(before, after, **pacing)
             self.note: str | None = settings["note"]
             self._rules = Rules(**settings["rules"])
             events = [settings["events"][label] for label in pack.labels]
@@ -66,6 +69,20 @@ class BroadcastScorer:
         self._session = Session(pack)
 
     def score(self, signals: Signals) -> Scores:
+        steps, cell = len(signals["cuts"]), steps_in(self._cell)
+        piece, context = PIECE_CELLS * cell, math.ceil(self.look_back / self._cell) * cell
+        curve = np.empty(steps, np.float32)
+        evidence: dict[str, np.ndarray] = defaultdict(lambda: np.empty_like(curve))
+        for first in range(0, steps, piece):
+            start, stop = max(first - context, 0), first + piece
+            part = self._score({name: signals[name][start : stop + context] for name in SIGNALS})
+            own = slice(first - start, stop - start)
+            curve[first:stop] = part.curve[own]
+            for reason, strength in part.evidence.items():
+                evidence[reason][first:stop] = strength[own]
+        return Scores(curve, dict(evidence))
+
+    def _score(self, signals: Signals) -> Scores:
         rules = self._rules
         field_seen = np.interp(signals["field"], (rules.field_least, rules.field_full), (0.0, 1.0))
         away = _breaks(field_seen, rules)
@@ -95,7 +112,7 @@ class BroadcastScorer:
         evidence = self._event_evidence(events)
         evidence["quick cutting"] = pace
         evidence["the sound swells"] = np.maximum(swell, np.minimum(swell_after, 1))
-        return Scores(curve.astype(np.float32), evidence)
+        return Scores(curve, evidence)
 
     def _events(self, views: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """Return the probability that each kind of event lies near each step."""

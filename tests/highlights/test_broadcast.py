@@ -163,6 +163,12 @@ def test_a_score_depends_only_on_the_signal_within_its_declared_reach(scorer):
     np.testing.assert_allclose(among[inner], alone[inner], atol=1e-5)
 
 
+def test_a_long_recording_scores_the_same_wherever_its_pieces_meet(scorer):
+    period = PLAY + GOAL + PLAY
+    curve = scorer.score(signals_of(period * 12)).curve.reshape(12, -1)
+    np.testing.assert_allclose(curve[1:-1], np.tile(curve[1], (10, 1)), atol=1e-5)
+
+
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.integers(1, 700), st.integers(0, 2**16), st.sampled_from([0.0, 0.3, 1.0]))
 def test_any_signals_of_any_length_score_from_0_to_1(scorer, steps, seed, unknown):

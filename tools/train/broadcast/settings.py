@@ -11,7 +11,7 @@ PACING = Pacing(
     extent=0.7,
     longest_moment=4.0,
     merge_gap=3.0,
-    floor=0.03,
+    floor=0.01,
 )
 RULES = Rules(
     field_least=0.05,
