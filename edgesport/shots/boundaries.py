@@ -15,8 +15,9 @@ SURE = 0.9  # chance from which a second cut counts even then
 class BoundaryPicker:
     """Gathers runs of frames that may be a boundary, and judges each run when it ends."""
 
-    def __init__(self, threshold: float) -> None:
-        self._threshold = threshold
+    def __init__(self, least_cut: float, least_gradual: float) -> None:
+        """Take the chance that a boundary of each kind must reach."""
+        self._least_cut, self._least_gradual = least_cut, least_gradual
         self._times: list[float] = []
         self._chances: list[np.ndarray] = []
         self._calm = 0
@@ -38,13 +39,13 @@ class BoundaryPicker:
         return [times[frame] for frame in self._judge(chances)] if times else []
 
     def _judge(self, chances: np.ndarray) -> list[int]:
-        cuts = np.flatnonzero(chances[:, CUT] > 0.5)
+        changing = 1 - chances[:, WITHIN]
+        cuts = np.flatnonzero((chances[:, CUT] > 0.5) & (changing >= self._least_cut))
         if len(cuts):
             if chances[:, GRADUAL].sum() >= LEAST_TRANSITION:
-                cuts = cuts[chances[cuts, CUT] >= min(SURE, chances[:, CUT].max())]
+                cuts = cuts[chances[cuts, CUT] >= min(SURE, chances[cuts, CUT].max())]
             return cuts.tolist()
-        changing = 1 - chances[:, WITHIN]
-        if changing.max() < self._threshold:
+        if changing.max() < self._least_gradual:
             return []
         weights = np.cumsum(changing**2)
         return [int(np.searchsorted(weights, weights[-1] / 2))]

@@ -1,4 +1,4 @@
-"""The row of numbers that the cut network reads for each frame: how it differs from earlier ones."""
+"""What the cut network reads for each frame: a row of its differences from earlier ones."""
 
 from collections import deque
 

@@ -9,7 +9,7 @@ from edgesport import kernels
 from edgesport.media.decode import decode_frames
 from edgesport.media.display import Frame
 from edgesport.media.recording import Recording
-from edgesport.models.pack import Pack, load_pack
+from edgesport.models.pack import load_pack
 from edgesport.models.session import Session
 from edgesport.progress import Progress, track
 from edgesport.results import Span, merge_spans
@@ -28,12 +28,21 @@ class CutDetector:
     A boundary's time is that of the new shot's first frame, or of the middle of a transition.
     """
 
-    def __init__(self, pack: Pack | None = None) -> None:
-        pack = pack or load_pack(MODEL, TASK)
+    def __init__(self) -> None:
+        pack = load_pack(MODEL, TASK)
         self._session = Session(pack)
         self._reach = int(pack.settings["reach"])  # steps that the network sees to either side
-        self._picker = BoundaryPicker(pack.settings["threshold"])
+        self._picker = BoundaryPicker(pack.settings["least_cut"], pack.settings["least_gradual"])
         self._restart()
+
+    def _restart(self) -> None:
+        self._meter = ChangeMeter()
+        self._latest: Look | None = None
+        self._largest: tuple[float, float] | None = None  # change and time, since the last step
+        self._stepped = -math.inf
+        self._rows: list[np.ndarray] = []
+        self._times: list[float] = []
+        self._judged = 0  # of the rows held; these stay as context
 
     def look_back(self, period: float) -> float:
         """Return how many seconds before the latest frame a boundary may yet be placed.
@@ -65,15 +74,6 @@ class CutDetector:
         self._restart()
         return boundaries
 
-    def _restart(self) -> None:
-        self._meter = ChangeMeter()
-        self._latest: Look | None = None
-        self._largest: tuple[float, float] | None = None  # change and time, since the last step
-        self._stepped = -math.inf
-        self._rows: list[np.ndarray] = []
-        self._times: list[float] = []
-        self._judged = 0  # of the rows held; these stay as context
-
     def _step(self) -> None:
         if self._latest and self._largest:
             self._rows.append(self._meter.measure(self._latest))
@@ -103,7 +103,7 @@ def cuts_in(
 ) -> np.ndarray:
     """Return the times of the boundaries within some spans, in order, decoding only those.
 
-    A few frames on either side of a cut are enough. `visit` gets each frame, on a decoding thread.
+    Half a second on either side of a cut is enough. `visit` gets each frame, on a decoding thread.
     """
     pieces = [frames for span in merge_spans(spans) if len(frames := recording.frames_in(span))]
     if not pieces:

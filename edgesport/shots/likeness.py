@@ -30,7 +30,7 @@ class Look:
 
     @classmethod
     def of(cls, picture: np.ndarray) -> "Look":
-        bgr = cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+        bgr: np.ndarray = cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
         planes = _OPPONENT @ bgr.reshape(-1, 3).T.astype(np.float32)
         means = planes.sum(axis=1, keepdims=True) / _PIXELS
         planes -= means

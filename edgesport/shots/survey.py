@@ -54,7 +54,7 @@ def survey(
 ) -> Survey:
     """Sample a recording, or a span of it. The listener hears all of its sound meanwhile.
 
-    A thorough survey leaves out no keyframe on the word of packet sizes, and reaches the last frame.
+    A thorough survey leaves out nothing on the word of packet sizes, and reaches the last frame.
     """
     clues = SizeClues(recording)
     wanted = _choose_samples(recording, clues, span or Span(0.0, recording.duration), thorough)

@@ -1,4 +1,4 @@
-"""Measure the boundaries between shots: python -m tools.evaluate.cuts DATA [--reenacted VIDEO...]"""
+"""Measure shot boundaries: python -m tools.evaluate.cuts DATA [--reenacted VIDEO...]"""
 
 import argparse
 import json

@@ -13,11 +13,11 @@ from edgesport.shots.boundaries import KINDS
 from tools.train.cuts import examples, gaps, network
 from tools.train.cuts.footage import Footage
 
-SEQUENCES, FRAME_STEPS = 7000, 7000
+SEQUENCES = ((examples.STYLE, 7000), (examples.TIGHT_STYLE, 2500))
+FRAME_STEPS = 8000
 VIDEOS, GAP_STEPS = 110, 3000
-THRESHOLD = (
-    0.85  # chance that a gradual transition must reach; made-up edits hold many more of them
-)
+# Chances to reach. They are high because made-up edits hold far more boundaries than real ones.
+THRESHOLDS = {"least_cut": 0.8, "least_gradual": 0.9}
 CARD = {
     "command": "python -m tools.train.cuts DATA",
     "data": "Edits made up by the tool from the train split: unbroken stretches of short sports "
@@ -30,7 +30,11 @@ CARD = {
 
 
 def train_cuts(footage: Footage, folder: Path) -> None:
-    rows, kinds = examples.make_examples(footage, SEQUENCES, np.random.default_rng(0))
+    parts = [
+        examples.make_examples(footage, style, count, np.random.default_rng(seed))
+        for seed, (style, count) in enumerate(SEQUENCES)
+    ]
+    rows, kinds = map(np.concatenate, zip(*parts, strict=True))
     write_pack(
         folder / cuts.MODEL,
         name=cuts.MODEL,
@@ -38,7 +42,7 @@ def train_cuts(footage: Footage, folder: Path) -> None:
         labels=KINDS,
         graphs={"float": network.fit_frames(rows, kinds, FRAME_STEPS)},
         input={"kind": "changes", "measures": rows.shape[2]},
-        settings={"reach": network.REACH, "threshold": THRESHOLD},
+        settings={"reach": network.REACH, **THRESHOLDS},
         training=CARD | {"frames": kinds.size},
         results={},
     )

@@ -27,10 +27,20 @@ def burst(rng: np.random.Generator, count: int, shortest: int, longest: int) -> 
     return (1 - np.cos(np.pi * np.clip((np.arange(count) - start) / length, 0, 1))) / 2
 
 
-def take(reel: Reel, count: int, size: Size, rng: np.random.Generator, *, calm: bool) -> Frames:
-    """Return `count` frames of a reel. A calm take keeps close to the reel's own camera work."""
+def take(
+    reel: Reel, count: int, size: Size, rng: np.random.Generator, *, calm: bool, tight: bool
+) -> Frames:
+    """Return `count` frames of a reel.
+
+    A calm take keeps to the reel's own camera work. A tight one closes in on the middle, where the
+    players are, so that they fill the picture and rush through it.
+    """
     still = len(reel.frames) == 1
     zooms, across, down = _camera_work(rng, count, moves=still or not calm)
+    if tight:
+        zooms *= rng.uniform(1.8, 4.5) / zooms.min()
+        across += rng.normal(0.5, 0.08) - across.mean() + 0.08 * wander(rng, count, 15)
+        down += rng.normal(0.5, 0.1) - down.mean() + 0.06 * wander(rng, count, 15)
     mirror = rng.choice([-1, 1]) if not calm else 1
     shutter = rng.uniform(0, 1)
     frames = []

@@ -67,12 +67,14 @@ def focus(frames: Frames, rng: np.random.Generator) -> None:
         frames[step] = blend(frames[step], cv2.blur(frames[step], (soft, soft)), share)
 
 
-def passer_by(frames: Frames, picture: np.ndarray, rng: np.random.Generator) -> None:
-    """Walk a piece of another picture across the frames, near the camera or far from it."""
+def passer_by(
+    frames: Frames, picture: np.ndarray, rng: np.random.Generator, least: float = 0.12
+) -> None:
+    """Walk a piece of another picture across the frames, at `least` this share of their width."""
     side = int(rng.integers(16, 90))
     top, left = (rng.integers(length - side) for length in picture.shape[:2])
     art = cv2.resize(picture[top : top + side, left : left + side], (SPRITE, SPRITE))
-    mask, width, count = outline(rng), log_uniform(rng, 0.12, 0.8), len(frames)
+    mask, width, count = outline(rng), log_uniform(rng, least, 0.8), len(frames)
     speed = log_uniform(rng, 0.01, 0.14) * rng.choice([-1, 1])
     across = 0.5 + speed * (np.arange(count) - rng.integers(count)) + 0.03 * wander(rng, count, 8)
     down, lean = rng.uniform(0.5, 0.9) + 0.04 * wander(rng, count, 5), 0.2 * wander(rng, count, 7)

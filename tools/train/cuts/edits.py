@@ -45,6 +45,7 @@ class Style:
     still_share: float  # of shots
     related_share: float  # of shots: from the source of the one before, and often from its reel
     calm_share: float  # of takes
+    tight: bool = False  # close-ups of a scrimmage, which are most easily taken for wipes
 
 
 class Editor:
@@ -79,12 +80,14 @@ class Editor:
             related = rng.random() < style.related_share
             reel = footage.related(last, rng) if related else footage.draw(rng, style.still_share)
             calm = rng.random() < style.calm_share
-            shot = take(reel, count, style.size, rng, calm=calm)
+            shot = take(reel, count, style.size, rng, calm=calm, tight=style.tight)
             least = LEAST_DIFFERENCE * (2 if reel is last else 1)
             if seen is None or _difference(shot[0], seen) > least:
                 break
         for _ in range(rng.poisson(1.0 if len(reel.frames) == 1 else 0.2)):
             distractions.passer_by(shot, footage.draw(rng, 1).frames[0], rng)
+        for _ in range(rng.poisson(count / 50) if style.tight else 0):
+            distractions.passer_by(shot, footage.related(reel, rng).frames[-1], rng, least=0.35)
         if count >= SHORTEST_DISTRACTED:
             _distract(shot, OF_A_SHOT, rng)
         return reel, shot
@@ -112,7 +115,7 @@ def broadcast(frames: Frames, kinds: np.ndarray, rng: np.random.Generator) -> No
     _distract(frames, OF_AN_EDIT, rng)
     if rng.random() < 0.06:  # A conversion of the rate that mixes neighbouring frames.
         ghosts = np.arange(len(frames)) / rng.uniform(4, 7) % 1 / 2
-        frames[1:] = [blend(*pair, g) for *pair, g in zip(frames[1:], frames, ghosts, strict=False)]
+        frames[1:] = list(map(blend, frames[1:], frames, ghosts))
     if rng.random() < 0.2:  # One that repeats frames.
         new = np.diff(np.arange(-1, len(frames)) // log_uniform(rng, 1.1, 3.5)) > 0
         for step in np.flatnonzero(~new):

@@ -1,5 +1,6 @@
 """Sequences of made-up video, as the rows that the cut network reads."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -19,13 +20,14 @@ STYLE = Style(
     related_share=0.45,
     calm_share=0.4,
 )
+TIGHT_STYLE = replace(STYLE, shot_frames=(20, 220), still_share=0.15, calm_share=0.5, tight=True)
 
 
 def make_examples(
-    footage: Footage, count: int, rng: np.random.Generator
+    footage: Footage, style: Style, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return rows (count, LENGTH, measures) and kinds (count, LENGTH)."""
-    edit = Editor(footage, STYLE, rng).frames()
+    edit = Editor(footage, style, rng).frames()
     rows, kinds = [], np.empty((count, LENGTH), np.int8)
     for labels in kinds:
         pictures, labels[:] = zip(*islice(edit, LENGTH), strict=True)

@@ -31,7 +31,7 @@ def dissolve(old: Frames, new: Frames, rng: np.random.Generator) -> Frames:
 def _switch(old: Frames, new: Frames, rng: np.random.Generator) -> Frames:
     """Cut or dissolve near the middle, as happens beneath a graphic."""
     count = len(old)
-    half = int(rng.choice([0, rng.integers(count // 2 + 1)]))
+    half = int(rng.choice([0, int(rng.integers(count // 2 + 1))]))
     start, stop = count // 2 - half, count // 2 + half
     return old[:start] + dissolve(old[start:stop], new[start:stop], rng) + new[stop:]
 
