@@ -19,6 +19,7 @@ from edgesport.signals.loudness import loudness_rise
 TASK = "highlights"
 SIGNALS = ("views", "cuts", "field", "loudness")
 PIECE_CELLS = 900  # scored at a time, so that working memory does not grow with the recording
+FAINT = 0.15  # evidence that is too weak to be given as a reason, even as the strongest
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +113,7 @@ class BroadcastScorer:
         evidence = self._event_evidence(events)
         evidence["quick cutting"] = pace
         evidence["the sound swells"] = np.maximum(swell, np.minimum(swell_after, 1))
+        evidence["the best of what is left"] = np.full(len(curve), FAINT)
         return Scores(curve, evidence)
 
     def _events(self, views: np.ndarray, cuts: np.ndarray) -> np.ndarray:

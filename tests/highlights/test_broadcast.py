@@ -81,6 +81,11 @@ def test_ordinary_play_does_not_stand_out(scorer):
     assert highlights_of(scorer, signals_of(PLAY * 5)) == []
 
 
+def test_what_only_fills_a_length_says_so(scorer):
+    (highlight,) = highlights_of(scorer, signals_of([wide(80)]), length=10)
+    assert highlight.reasons == ("the best of what is left",)
+
+
 def test_a_goal_ranks_above_a_chance_and_a_swell(scorer):
     chance = [near(4), near(6), near(5)]
     signals = with_swell(signals_of(PLAY + chance + PLAY + GOAL + PLAY), 20, 26)
