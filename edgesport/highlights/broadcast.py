@@ -19,7 +19,7 @@ from edgesport.signals.loudness import loudness_rise
 TASK = "highlights"
 SIGNALS = ("views", "cuts", "field", "loudness")
 PIECE_CELLS = 900  # scored at a time, so that working memory does not grow with the recording
-FAINT = 0.15  # evidence that is too weak to be given as a reason, even as the strongest
+FAINT = 0.25  # evidence that is too weak to be given as a reason, even as the strongest
 
 
 @dataclass(frozen=True, slots=True)
