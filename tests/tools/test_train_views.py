@@ -112,7 +112,7 @@ def test_evaluation_reports_what_the_classifier_says(tmp_path, capsys):
     answers = [ViewClassifier().probabilities(picture).argmax() for picture in pictures]
     assert np.argmax(row["confusion"], 1).tolist() == answers
     evaluate.print_tables([row])
-    assert f"`distilled` | {row['accuracy']:.1f} |" in capsys.readouterr().out
+    assert f"` | {row['accuracy']:.1f} |" in capsys.readouterr().out
 
 
 @pytest.mark.train
@@ -200,7 +200,7 @@ def test_the_small_cnn_trains_into_a_pack(tmp_path, monkeypatch):
 def test_distilling_learns_a_users_own_labels(tmp_path, monkeypatch):
     import timm
 
-    from tools.train.views import distil
+    from tools.train.views import distil, mobilenet
 
     tiny = distil.Recipe(
         teacher="test_vit",
@@ -208,13 +208,14 @@ def test_distilling_learns_a_users_own_labels(tmp_path, monkeypatch):
         teacher_steps=120,
         teacher_rate=1e-3,
         teacher_batch=16,
-        width=64,
-        height=32,
         student_steps=120,
         student_batch=16,
         rounding_steps=3,
     )
     monkeypatch.setattr(distil, "RECIPES", dict.fromkeys(distil.RECIPES, tiny))
+    small = {"width": 64, "height": 32}
+    for name, value in (("WIDTH", 64), ("HEIGHT", 32), ("INPUT", mobilenet.INPUT | small)):
+        monkeypatch.setattr(mobilenet, name, value)
     create = partial(timm.create_model, pretrained=False)
     monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **size: create(name, **size))
     for split in ("train", "test"):

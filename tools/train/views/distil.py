@@ -7,21 +7,17 @@ the teacher's features as well as its answers, which tells it far more about eac
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
-import numpy as np
 import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgesport.results import VIEWS
-from tools.train.views import graphs, rounding
-from tools.train.views.augment import CHANGES_VIEW, KEEPS_VIEW, STORED_SIZE, Augmenter
+from tools.train.views import graphs, mobilenet, rounding
+from tools.train.views.augment import CHANGES_VIEW, KEEPS_VIEW, Augmenter
 from tools.train.views.descent import balanced_chances, descend, half_precision, start_training
-from tools.train.views.graphics import draw_card
-from tools.train.views.job import SEED, Job, Model
+from tools.train.views.job import Job, Model
+from tools.train.views.out_of_field import add_out_of_field
 
-CARD_VIEW = VIEWS[-1]  # what full-screen graphics count as
-CARD_SHARE = 0.08  # drawn cards for each labelled frame
 UNLABELLED_SHARE = 0.2  # of the student's frames
 LAYER_DECAY = 0.8  # of the teacher's learning rate, from each block to the one before
 TEMPERATURE = 2.0
@@ -36,9 +32,6 @@ class Recipe:
     teacher_steps: int = 600
     teacher_rate: float = 3e-5
     teacher_batch: int = 64
-    student: str = "mobilenetv4_conv_small.e2400_r224_in1k"
-    width: int = 288
-    height: int = 160
     student_steps: int = 8000
     student_rate: float = 2e-3
     student_batch: int = 256
@@ -94,12 +87,9 @@ class Teacher(nn.Module):
 class Student(nn.Module):
     """The network that ships. `read` adds the outputs that only training uses."""
 
-    def __init__(self, recipe: Recipe, classes: int, teacher_features: int) -> None:
+    def __init__(self, classes: int, teacher_features: int) -> None:
         super().__init__()
-        body = timm.create_model(recipe.student, pretrained=True)
-        body.conv_stem.weight.data = body.conv_stem.weight.data.flip(1)  # It learnt on RGB.
-        self.body = nn.Sequential(body.conv_stem, body.bn1, body.blocks)
-        features = body.blocks[-1][-1].conv.out_channels
+        self.body, features = mobilenet.pretrained_body(), mobilenet.FEATURES
         self.head = nn.Linear(features, classes)
         self.to_whole = nn.Linear(features, teacher_features)
         self.to_places = nn.Conv2d(features, teacher_features, 1)
@@ -116,17 +106,13 @@ class Student(nn.Module):
 class Course:
     """The frames that both networks learn from."""
 
-    def __init__(self, job: Job, recipe: Recipe, device: torch.device) -> None:
-        pictures, targets = job.frames.pictures, job.frames.targets
-        # Real graphics are few and alike. A user's own labels may have no place for them.
-        if job.frames.labels == VIEWS:
-            random, count = np.random.default_rng(SEED), round(CARD_SHARE * len(pictures))
-            pictures = pictures + [draw_card(random, *STORED_SIZE) for _ in range(count)]
-            targets = np.append(targets, np.full(count, VIEWS.index(CARD_VIEW)))
+    def __init__(self, job: Job, device: torch.device) -> None:
+        frames = add_out_of_field(job.frames)
         self.device, self.classes = device, len(job.frames.labels)
-        self._targets = torch.from_numpy(targets).to(device)
-        self._frames = Augmenter([*pictures, *job.unlabelled], recipe.width, recipe.height, device)
-        self._labelled = balanced_chances(targets, device)
+        self._targets = torch.from_numpy(frames.targets).to(device)
+        pictures = [*frames.pictures, *job.unlabelled]
+        self._frames = Augmenter(pictures, mobilenet.WIDTH, mobilenet.HEIGHT, device)
+        self._labelled = balanced_chances(frames.targets, device)
         extra = torch.ones(len(job.unlabelled), device=device)
         self._all = torch.cat(
             [self._labelled * (1 - UNLABELLED_SHARE), extra * UNLABELLED_SHARE / extra.sum()]
@@ -196,9 +182,7 @@ def quantise(
     """Return the trained student's float graph, and its INT8 graph after `steps` more."""
     samples = graphs.centre(course.unlabelled(recipe.student_batch))
     exact = graphs.float_graph(student, samples)
-    rounding.add_rounding(student)
-    with torch.no_grad():
-        student(samples)
+    rounding.add_rounding(student, samples)
     teach(student, teacher, course, recipe, steps, rounded=True)
     rounding.fix_weights(student)
     return {"float": exact, "int8": graphs.int8_graph(student, samples)}
@@ -207,13 +191,14 @@ def quantise(
 def train(job: Job) -> Model:
     device = start_training()
     recipe = RECIPES[device.type]
-    course = Course(job, recipe, device)
+    course = Course(job, device)
     teacher = train_teacher(course, recipe, job.steps(recipe.teacher_steps))
-    student = Student(recipe, course.classes, teacher.features)
+    student = Student(course.classes, teacher.features)
     student.to(device, memory_format=torch.channels_last)
     teach(student, teacher, course, recipe, job.steps(recipe.student_steps), rounded=False)
     return Model(
         quantise(student, teacher, course, recipe, job.steps(recipe.rounding_steps)),
-        {"kind": "pixels", "width": recipe.width, "height": recipe.height, "fit_height": True},
-        asdict(recipe) | {"device": device.type, "effort": job.effort},
+        mobilenet.INPUT,
+        asdict(recipe)
+        | {"student": mobilenet.WEIGHTS, "device": device.type, "effort": job.effort},
     )

@@ -50,8 +50,11 @@ class RoundedOutput(nn.Module):
         self.zero = round(-low / self.step)
 
 
-def add_rounding(network: nn.Module) -> None:
-    """Fold a timm network's batch norms into its convolutions, and round all that INT8 rounds."""
+def add_rounding(network: nn.Module, samples: Tensor) -> None:
+    """Fold a timm network's batch norms into its convolutions, and round all that INT8 rounds.
+
+    The range of each layer's output is measured on `samples`.
+    """
     network.eval()
     for parent in list(network.modules()):
         for (name, child), (next_name, norm) in pairwise(list(parent.named_children())):
@@ -63,7 +66,8 @@ def add_rounding(network: nn.Module) -> None:
         for name, block in list(parent.named_children()):
             if getattr(block, "has_skip", False):
                 setattr(parent, name, nn.Sequential(block, RoundedOutput(nn.Identity())))
-    network.train()
+    with torch.no_grad():
+        network.train()(samples)
 
 
 def fix_weights(network: nn.Module) -> None:
