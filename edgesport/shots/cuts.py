@@ -13,7 +13,8 @@ from edgesport.models.pack import load_pack
 from edgesport.models.session import Session
 from edgesport.progress import Progress, track
 from edgesport.results import Span, merge_spans
-from edgesport.shots.boundaries import LONGEST_RUN, BoundaryPicker
+from edgesport.shots.backdrops import BackdropWatch
+from edgesport.shots.boundaries import CUT, GRADUAL, KINDS, LONGEST_RUN, BoundaryPicker
 from edgesport.shots.changes import ChangeMeter
 from edgesport.shots.likeness import THUMBNAIL_PIXELS, Look
 
@@ -37,6 +38,8 @@ class CutDetector:
 
     def _restart(self) -> None:
         self._meter = ChangeMeter()
+        self._backdrops = BackdropWatch(self._reach)
+        self._known: dict[float, int] = {}  # by time, the kinds that backdrops have settled
         self._latest: Look | None = None
         self._largest: tuple[float, float] | None = None  # change and time, since the last step
         self._stepped = -math.inf
@@ -59,7 +62,7 @@ class CutDetector:
         # A step that spans several frames takes the time of the one that changed most.
         self._largest = max(self._largest or (change, time), (change, time))
         self._latest = look
-        if time - self._stepped < SHORTEST_STEP:
+        if 0 <= time - self._stepped < SHORTEST_STEP:
             return []
         self._stepped = time
         self._step()
@@ -79,14 +82,16 @@ class CutDetector:
             self._rows.append(self._meter.measure(self._latest))
             self._times.append(self._largest[1])
             self._largest = None
+            steps = self._backdrops.update(self._latest.bgr)
+            self._known |= {self._times[s]: CUT if len(steps) == 1 else GRADUAL for s in steps}
 
     def _judge(self, stop: int) -> list[float]:
         chances = self._session.run(np.array([self._rows]))[0][0]
-        boundaries = [
-            boundary
-            for step in range(self._judged, stop)
-            for boundary in self._picker.update(self._times[step], chances[step])
-        ]
+        boundaries = []
+        for step, time in enumerate(self._times[self._judged : stop], self._judged):
+            if time in self._known:
+                chances[step] = np.arange(len(KINDS)) == self._known.pop(time)
+            boundaries += self._picker.update(time, chances[step])
         spent = max(0, stop - self._reach)
         del self._rows[:spent], self._times[:spent]
         self._judged = stop - spent

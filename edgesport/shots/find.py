@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from edgesport.errors import MediaError
 from edgesport.media.decode import decode_frames, thread_count
 from edgesport.media.display import Frame
 from edgesport.media.recording import Recording, VideoPaths
@@ -63,6 +64,8 @@ def shots_of(
     cuts = cuts_in(recording, spans, threads=threads, progress=progress, visit=classify_some)
     edges = np.unique([0.0, *cuts, recording.duration])
     list(decode_frames(recording, _unseen(recording, edges, views), classify, threads=threads))
+    if not views:
+        raise MediaError(f"{recording.files[0].name} holds no picture that can be decoded.")
     frames = sorted(views)
     return _label(edges, recording.times[frames], np.array([views[n] for n in frames]), classifier)
 
@@ -87,7 +90,8 @@ def _label(
 ) -> list[Shot]:
     shots = []
     for start, end in pairwise(edges.tolist()):
-        own = slice(*np.searchsorted(times, (start, end)))
+        first, stop = np.searchsorted(times, (start, end))
+        own = slice(min(first, len(times) - 1), max(stop, first + 1))  # Damage can leave it none.
         # Each frame counts for the time that lies nearest to it.
         margin = min(UNSURE_EDGE, (end - start) / 4)
         borders = [start, *(times[own][1:] + times[own][:-1]) / 2, end]

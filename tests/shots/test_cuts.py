@@ -45,6 +45,21 @@ def test_a_black_screen_is_one_shot():
     assert detect(shot(0, 40) + [np.zeros_like(view(0, 0))] * 200 + shot(1, 40)) == [40, 240]
 
 
+def card(colour, count):
+    frames = np.full((count, 96, 160, 3), colour, np.uint8)
+    for step, frame in enumerate(frames):
+        frame[30:60, 60 + step % 5 : 80 + step % 5] = 255
+    return list(frames)
+
+
+def test_cards_that_differ_only_in_their_backdrop_are_shots():
+    red, green, grey = card((0, 0, 200), 40), card((40, 160, 40), 60), card(90, 52)
+    green[20:22] = card(230, 2)  # A flash.
+    cut, gradual = detect(red + join(green, grey, dissolve, 12))
+    assert cut == 40
+    assert 88 <= gradual <= 100
+
+
 @pytest.mark.parametrize("length", [1, 2, 3])
 @pytest.mark.parametrize("strength", [80, 255])
 def test_a_flash_is_no_cut(length, strength):

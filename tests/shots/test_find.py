@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from edgesport.media.display import Frame
+from edgesport.media.recording import Recording
 from edgesport.shots import find, survey
 from edgesport.shots.find import find_shots
 from tests.shots.edits import RATE, dissolve, edit, film, join, logo, shot, wipe
@@ -79,3 +80,14 @@ def test_a_join_of_chapters_is_no_cut(tmp_path, way):
 def test_one_frame_is_one_shot(tmp_path, way):
     [only] = find_shots(film(tmp_path / "a.mp4", shot(0, 1)))
     assert (only.start, only.end) == pytest.approx((0, 1 / RATE))
+
+
+def test_cuts_on_either_side_of_damage_keep_their_times(tmp_path, way):
+    path = film(tmp_path / "a.mp4", edit([70, 330], 400))
+    index = Recording(path).files[0].index
+    with path.open("r+b") as file:
+        file.seek(index.positions[150])
+        file.write(bytes(int(index.positions[250] - index.positions[150])))
+    shots = find_shots(path)
+    assert [start for start in starts(shots) if not 150 <= start <= 250] == [0, 70, 330]
+    assert shots[-1].end == pytest.approx(400 / RATE)

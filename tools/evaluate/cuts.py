@@ -4,8 +4,9 @@ import argparse
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ import numpy as np
 
 from edgesport.media.decode import decode_frames, thread_count
 from edgesport.media.recording import Recording
+from edgesport.results import Span, merge_spans
 from edgesport.shots.cuts import cuts_in
 from edgesport.shots.find import doubtful_spans, shots_of
 from edgesport.shots.survey import survey
@@ -81,8 +83,8 @@ def peer_cuts(program: Path, detector: str, video: Path) -> list[int]:
         return [int(row["Start Frame"]) - 1 for row in read_table(Path(folder, "scenes.csv"))[1:]]
 
 
-def joined_cuts(videos: Sequence[Path]) -> Iterator[list[int]]:
-    """Yield each clip's cuts, as found in one long file that is surveyed and decoded in part."""
+def joined_cuts(videos: Sequence[Path]) -> dict[str, list[list[int]]]:
+    """Return each clip's cuts as found in one long file: decoded whole, and after a survey."""
     threads, recording = thread_count(None), Recording(videos)
     pictures = decode_frames(
         recording,
@@ -94,10 +96,17 @@ def joined_cuts(videos: Sequence[Path]) -> Iterator[list[int]]:
     with tempfile.TemporaryDirectory() as folder:
         encode(pictures, Path(folder, "joined.mp4"), "libx264", BROADCAST_X264)
         joined = Recording(Path(folder, "joined.mp4"))
-        spans = doubtful_spans(survey(joined, None, threads=threads, thorough=True))
-        frames = [joined.frame_from(cut) for cut in cuts_in(joined, spans, threads=threads)]
-    for first, stop in zip(recording.first_frames, recording.first_frames[1:], strict=False):
-        yield [frame - first for frame in frames if first < frame < stop]  # A join does not count.
+        doubtful = merge_spans(doubtful_spans(survey(joined, None, threads=threads, thorough=True)))
+        share = sum(span.length for span in doubtful) / joined.duration
+        ways = {"joined, all": [Span(0, joined.duration)], f"joined, {share:.0%}": doubtful}
+        found = {way: cuts_in(joined, spans, threads=threads) for way, spans in ways.items()}
+    return {
+        way: [  # The joins themselves do not count.
+            [frame - first for frame in map(joined.frame_from, cuts) if first < frame < stop]
+            for first, stop in pairwise(recording.first_frames)
+        ]
+        for way, cuts in found.items()
+    }
 
 
 def report_clips(data: Path, splits: Sequence[str], peer: Path | None) -> None:
@@ -110,10 +119,7 @@ def report_clips(data: Path, splits: Sequence[str], peer: Path | None) -> None:
     truth: dict[str, list[Boundary]] = {clip["clip"]: [] for clip in clips}
     for row in read_table(data / "clips/cuts.csv"):
         truth.get(row["clip"], []).append((int(row["frame"]), int(row["last_frame"])))
-    methods = {
-        "edgesport": [listed_cuts(Recording(video)) for video in videos],
-        "edgesport, joined": list(joined_cuts(videos)),
-    }
+    methods = {"edgesport": [listed_cuts(Recording(v)) for v in videos]} | joined_cuts(videos)
     if peer:
         methods |= {name: [peer_cuts(peer, name, v) for v in videos] for name in PEER_DETECTORS}
     for method, reported in methods.items():

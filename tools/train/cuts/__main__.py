@@ -27,6 +27,7 @@ CARD = {
     "terms": "The pictures belong to their broadcasters and photographers, and are not "
     "distributed. The network reads differences between frames, not pictures.",
 }
+RESULTS = {"command": "python -m tools.evaluate.cuts DATA", "figures": "docs/shots.md"}
 
 
 def train_cuts(footage: Footage, folder: Path) -> None:
@@ -44,7 +45,7 @@ def train_cuts(footage: Footage, folder: Path) -> None:
         input={"kind": "changes", "measures": rows.shape[2]},
         settings={"reach": network.REACH, **THRESHOLDS},
         training=CARD | {"frames": kinds.size},
-        results={},
+        results=RESULTS,
     )
 
 
@@ -58,7 +59,7 @@ def train_gaps(footage: Footage, folder: Path) -> None:
         graphs={"float": network.fit_gaps(rows, holds_cut, GAP_STEPS)},
         input={"kind": "gaps", "measures": rows.shape[1]},
         training=CARD | {"gaps": len(rows)},
-        results={},
+        results=RESULTS,
     )
 
 
