@@ -117,6 +117,6 @@ def _highlight(part: _Part, scores: Scores) -> Highlight:
     strengths = {reason: float(held[steps].max()) for reason, held in scores.evidence.items()}
     ranked = sorted(strengths, key=lambda reason: -strengths[reason])
     reasons = [reason for reason in ranked if strengths[reason] >= REASON_HOLDS] or ranked[:1]
-    start, end = part.span
+    start, end = map(float, part.span)
     peak = best.peak if start <= best.peak < end else (start + end) / 2
     return Highlight(start, end, peak, best.score, tuple(reasons))

@@ -10,9 +10,10 @@ from edgesport.shots.survey import survey
 WINDOWS, WINDOW_SECONDS = 8, 30.0  # spread over a long recording, and all that is looked at
 ENOUGH_CUTS = 3  # in all the windows; a broadcast has about 25
 SECONDS_A_CUT = 20.0  # a short clip needs one cut for each so many seconds, up to ENOUGH_CUTS
-LEAST_CHANCE = 0.2  # of a cut, for which a gap between samples is decoded
+LEAST_CHANCE = 0.15  # of a cut, for which a gap between samples is decoded
+SPARE_GAPS = 2  # decoded in a window, beyond the cuts still missing
 MOST_TRIES = 8  # gaps decoded in vain, after which the changes are put down to a moving camera
-MARGIN = 0.2  # seconds decoded on either side of a gap
+MARGIN = 0.5  # seconds decoded on either side of a gap
 
 
 def is_edited(recording: Recording, threads: int) -> bool:
@@ -21,7 +22,7 @@ def is_edited(recording: Recording, threads: int) -> bool:
     tries = MOST_TRIES
     for window in _windows(recording.duration):
         samples = survey(recording, None, threads=threads, span=window)
-        likeliest = np.argsort(-samples.cut_chance)[: missing + 1]
+        likeliest = np.argsort(-samples.cut_chance)[: missing + SPARE_GAPS]
         gaps = [
             Span(samples.times[gap] - MARGIN, samples.times[gap + 1] + MARGIN)
             for gap in likeliest[samples.cut_chance[likeliest] >= LEAST_CHANCE]
