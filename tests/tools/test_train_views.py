@@ -1,5 +1,4 @@
 import json
-from functools import partial
 
 import cv2
 import numpy as np
@@ -10,8 +9,9 @@ from edgesport.results import VIEWS
 from edgesport.shots.views import ViewClassifier
 from tools.evaluate import views as evaluate
 from tools.train.views.__main__ import main
-from tools.train.views.frames import find_labels, read_unlabelled
+from tools.train.views.frames import Frames, find_labels, read_unlabelled
 from tools.train.views.methods import METHODS
+from tools.train.views.out_of_field import add_out_of_field
 from tools.train.views.scores import score
 
 CLASSICAL = [name for name, method in METHODS.items() if method.module == "classical"]
@@ -67,6 +67,18 @@ def test_the_usual_views_keep_their_order_and_other_labels_follow(tmp_path):
     assert find_labels(tmp_path / "train") == (*VIEWS, "bench")
 
 
+def test_the_stand_of_a_long_shot_becomes_an_out_of_field_frame():
+    stand, grass = (60, 60, 150), (50, 140, 70)
+    pitch = np.full((90, 160, 3), grass, np.uint8)
+    stadium = pitch.copy()
+    stadium[:36] = stand
+    pictures, targets = [pitch, stadium, stadium], np.array([0, 0, 1])
+    frames = add_out_of_field(Frames(VIEWS, pictures, targets))
+    assert frames.targets.tolist() == [0, 0, 1, 3]
+    assert np.array_equal(frames.pictures[3], np.full((36, 64, 3), stand))
+    assert len(add_out_of_field(Frames(("wide", "near"), pictures, targets)).pictures) == 3
+
+
 def test_a_video_gives_three_frames_a_second(tmp_path):
     video = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (64, 48))
     for number in range(60):
@@ -84,7 +96,7 @@ def test_a_video_gives_three_frames_a_second(tmp_path):
         ("pack/pack.json", [], "already holds a pack"),
         ("pack", [], "cannot be made"),
         ("notes.txt", ["--effort", "0"], "must be above 0"),
-        ("notes.txt", ["--unlabelled", "missing.mp4"], "missing.mp4 is not a file"),
+        ("notes.txt", ["--method", "distilled", "--unlabelled", "a.mp4"], "a.mp4 is not a file"),
         ("notes.txt", ["--method", "knn", "--unlabelled", "a.mp4"], "Only the method"),
     ],
 )
@@ -196,11 +208,20 @@ def test_the_small_cnn_trains_into_a_pack(tmp_path, monkeypatch):
     assert pack.results["int8"]["frames"] == 18
 
 
-@pytest.mark.train
-def test_distilling_learns_a_users_own_labels(tmp_path, monkeypatch):
+@pytest.fixture
+def small_networks(monkeypatch):
+    """Random weights and small pictures, so that nothing is downloaded and training is brief."""
     import timm
+    import torch
 
-    from tools.train.views import distil, mobilenet
+    from tools.train.views import distil, linear, mobilenet
+
+    def create(name, pretrained, create=timm.create_model, **size):
+        network = create(name, **size)
+        with torch.no_grad():
+            for _ in range(30):  # Batch norms need statistics, or the features die away.
+                network(torch.randn(8, 3, 1, 1).expand(8, 3, 32, 64))
+        return network
 
     tiny = distil.Recipe(
         teacher="test_vit",
@@ -212,17 +233,24 @@ def test_distilling_learns_a_users_own_labels(tmp_path, monkeypatch):
         student_batch=16,
         rounding_steps=3,
     )
+    monkeypatch.setattr(timm, "create_model", create)
     monkeypatch.setattr(distil, "RECIPES", dict.fromkeys(distil.RECIPES, tiny))
-    small = {"width": 64, "height": 32}
-    for name, value in (("WIDTH", 64), ("HEIGHT", 32), ("INPUT", mobilenet.INPUT | small)):
+    monkeypatch.setattr(linear, "ALTERED_BATCHES", 60)
+    small = mobilenet.INPUT | {"width": 64, "height": 32}
+    for name, value in (("WIDTH", 64), ("HEIGHT", 32), ("INPUT", small)):
         monkeypatch.setattr(mobilenet, name, value)
-    create = partial(timm.create_model, pretrained=False)
-    monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **size: create(name, **size))
+
+
+@pytest.mark.train
+@pytest.mark.usefixtures("small_networks")
+@pytest.mark.parametrize("method", ["linear", "distilled"])
+def test_a_mobilenet_learns_a_users_own_labels(tmp_path, method):
     for split in ("train", "test"):
         for label, colour in (("clay", (40, 90, 200)), ("ice", (240, 200, 120))):
             (tmp_path / split / label).mkdir(parents=True)
             cv2.imwrite(str(tmp_path / split / label / "0.png"), np.full((36, 64, 3), colour, "u1"))
-    classifier = train(tmp_path, "--unlabelled", tmp_path / "train/ice/0.png", "--about", "Drawn.")
+    extra = ["--unlabelled", tmp_path / "train/ice/0.png"] if method == "distilled" else []
+    classifier = train(tmp_path, "--method", method, "--about", "Drawn.", *extra)
     assert classifier.labels == ("clay", "ice")
     assert list(classifier.pack.graphs) == ["int8"]
     assert [result["accuracy"] for result in classifier.pack.results.values()] == [100, 100]

@@ -9,7 +9,7 @@ from edgesport.errors import ArgumentError, EdgesportError, OutputError, OutputE
 from edgesport.models.pack import MANIFEST
 from tools.train.views.frames import find_labels, read_frames, read_unlabelled
 from tools.train.views.job import Job
-from tools.train.views.methods import DEFAULT_METHOD, METHODS, train_pack
+from tools.train.views.methods import DEFAULT_METHOD, DISTILLED, METHODS, train_pack
 
 
 def parse(arguments: list[str] | None) -> argparse.Namespace:
@@ -29,8 +29,8 @@ def run(options: argparse.Namespace) -> None:
     """Find every fault of the input before the training, which is long."""
     if not 0 < options.effort < math.inf:
         raise ArgumentError(f"--effort must be above 0, not {options.effort}.")
-    if options.unlabelled and options.method != DEFAULT_METHOD:
-        raise ArgumentError(f"Only the method {DEFAULT_METHOD} learns from --unlabelled.")
+    if options.unlabelled and options.method != DISTILLED:
+        raise ArgumentError(f"Only the method {DISTILLED} learns from --unlabelled.")
     if (options.output / MANIFEST).exists() and not options.force:
         raise OutputExistsError(
             f"{options.output} already holds a pack. Use --force to replace it."

@@ -1,4 +1,4 @@
-"""The default model: a small network taught by a fine-tuned DINOv2 (Oquab et al., 2023).
+"""A small network taught by a fine-tuned DINOv2 (Oquab et al., 2023).
 
 Teacher and student see the same strongly altered frames (Beyer et al., 2022). The student copies
 the teacher's features as well as its answers, which tells it far more about each frame.
@@ -25,7 +25,7 @@ TEMPERATURE = 2.0
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """The default model's settings."""
+    """The settings of both networks' training."""
 
     teacher: str = "vit_base_patch14_dinov2.lvd142m"
     teacher_size: tuple[int, int] = (140, 252)  # height and width, in whole patches

@@ -1,4 +1,4 @@
-"""Logistic regression on a frozen MobileNetV4's features: a few minutes' work for one CPU core."""
+"""Logistic regression on a frozen MobileNetV4's features: minutes of work for one CPU core."""
 
 import numpy as np
 import torch

@@ -15,7 +15,8 @@ from tools.train.views.frames import Frames
 from tools.train.views.job import Job, Model
 from tools.train.views.scores import judge
 
-DEFAULT_METHOD = "distilled"
+DEFAULT_METHOD = "linear"  # the one that made the built-in pack
+DISTILLED = "distilled"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +44,8 @@ def _on_textures(classifier: str, title: str, lbp: tuple, ltrp: tuple) -> dict[s
 
 # The figures are from Minhas et al. (2019), tables 1 to 10; those of 5 and 6 are averaged here.
 METHODS = {
-    DEFAULT_METHOD: Method("Distilled MobileNetV4", "distil"),
     "linear": Method("Frozen MobileNetV4", "linear"),
+    DISTILLED: Method("Distilled MobileNetV4", "distil"),
     "alexnet": Method("AlexNet", "networks", {"name": "alexnet"}, (94.07, 94.81, 96.24, 96.49)),
     "cnn": Method("Small CNN", "networks", {"name": "cnn"}, (90.86, 90.85, 95.92, 92.28)),
     # The paper names no features for these two. LTrP beat LBP and pixels in cross-validation.

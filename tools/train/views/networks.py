@@ -76,7 +76,7 @@ NETWORKS: dict[str, tuple[Callable[[int], nn.Module], int]] = {
 
 
 def train(job: Job, name: str) -> Model:
-    """Train from random weights, with the augmentation that the default's teacher has."""
+    """Train from random weights, with the augmentation that the other networks have."""
     device = start_training()
     build, side = NETWORKS[name]
     network = build(len(job.frames.labels)).to(device, memory_format=torch.channels_last)

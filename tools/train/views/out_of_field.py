@@ -17,7 +17,7 @@ STAND_HEIGHTS = (0.2, 0.7)  # share of a frame above the field: enough to crop, 
 
 
 def add_out_of_field(frames: Frames) -> Frames:
-    """Add drawn graphics, and the stands of long shots. Other labels have no place for them."""
+    """Add drawn graphics, and the stands of long shots. A user's own labels get neither."""
     if frames.labels != VIEWS:
         return frames
     random = np.random.default_rng(SEED)
