@@ -25,7 +25,7 @@ from edgesport.shots.editing import is_edited
 from edgesport.signals.gather import gather_signals
 from edgesport.signals.grid import step_times
 
-LIKELY_CUT = 0.8  # the chance from which a highlight may be planned to end on a cut
+LIKELY_CUT = 0.5  # the chance from which a highlight may be planned to end on a cut
 CUT_SEARCH = 0.6  # seconds on either side of such an end that are decoded to find its frame
 # A shorter reel is quick to encode, and has no seconds to spare for reaching back to keyframes.
 SHORTEST_PADDED_REEL = 45.0

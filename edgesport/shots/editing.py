@@ -10,7 +10,7 @@ from edgesport.shots.survey import survey
 WINDOWS, WINDOW_SECONDS = 8, 30.0  # spread over a long recording, and all that is looked at
 ENOUGH_CUTS = 3  # in all the windows; a broadcast has about 25
 SECONDS_A_CUT = 20.0  # a short clip needs one cut for each so many seconds, up to ENOUGH_CUTS
-LEAST_CHANCE = 0.15  # of a cut, for which a gap between samples is decoded
+LEAST_CHANCE = 0.04  # of a cut, for which a gap between samples is decoded
 SPARE_GAPS = 2  # decoded in a window, beyond the cuts still missing
 MOST_TRIES = 8  # gaps decoded in vain, after which the changes are put down to a moving camera
 MARGIN = 0.5  # seconds decoded on either side of a gap

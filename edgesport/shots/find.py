@@ -16,7 +16,7 @@ from edgesport.shots.survey import Survey, pixels_in, survey
 from edgesport.shots.views import DEFAULT_MODEL, ViewClassifier
 
 CHEAP_PIXELS = 4e9  # in all of a recording's frames: about three minutes at 720p
-LEAST_CHANCE = 0.05  # of a cut, from which a gap between samples is decoded
+LEAST_CHANCE = 0.013  # of a cut, from which a gap between samples is decoded
 CONTEXT = 0.2  # seconds decoded past the end of such a gap
 VIEW_STEP = 0.4  # seconds between the frames that are classified, where all are decoded
 UNSURE_EDGE = 0.25  # seconds at either end of a shot, that may be part of a transition

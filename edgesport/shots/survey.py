@@ -129,4 +129,7 @@ def gap_row(earlier: Look, later: Look, seconds: float, sizes: np.ndarray) -> np
 def _cut_chance(rows: list[np.ndarray]) -> np.ndarray:
     if not rows:
         return np.empty(0)
-    return Session(load_pack(MODEL, TASK)).run(np.array([rows]))[0][0, :, 1].astype(float)
+    pack = load_pack(MODEL, TASK)
+    same_shot, boundary = Session(pack).run(np.array([rows]))[0][0].astype(float).T
+    boundary *= pack.settings["real_odds"]
+    return boundary / (same_shot + boundary)

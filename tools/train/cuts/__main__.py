@@ -18,6 +18,7 @@ FRAME_STEPS = 8000
 VIDEOS, GAP_STEPS = 110, 3000
 # Chances to reach. They are high because made-up edits hold far more boundaries than real ones.
 THRESHOLDS = {"least_cut": 0.8, "least_gradual": 0.9}
+REAL_ODDS = 0.25  # of a boundary in a gap of a real edit, against a made-up one
 CARD = {
     "command": "python -m tools.train.cuts DATA",
     "data": "Edits made up by the tool from the train split: unbroken stretches of short sports "
@@ -58,6 +59,7 @@ def train_gaps(footage: Footage, folder: Path) -> None:
         labels=("same_shot", "boundary"),
         graphs={"float": network.fit_gaps(rows, holds_cut, GAP_STEPS)},
         input={"kind": "gaps", "measures": rows.shape[1]},
+        settings={"real_odds": REAL_ODDS},
         training=CARD | {"gaps": len(rows)},
         results=RESULTS,
     )
