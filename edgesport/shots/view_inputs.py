@@ -1,12 +1,10 @@
 """Turn a picture into the input of a view pack's graph. Training prepares its frames here too."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import cv2
 import numpy as np
-
-from edgesport import kernels
 
 BAR_LEVEL = 24  # of 255: the brightest that a black bar gets after compression
 LEAST_PICTURE = 0.25  # share of a side that bars leave; less is a dark scene, not a boxed one
@@ -52,14 +50,6 @@ def pixels(bgr: np.ndarray, spec: Mapping[str, Any]) -> np.ndarray:
     return canvas
 
 
-def _grey(bgr: np.ndarray, spec: Mapping[str, Any]) -> np.ndarray:
+def grey(bgr: np.ndarray, spec: Mapping[str, Any]) -> np.ndarray:
     """Texture depends on scale, so every picture is brought to one size."""
     return resize(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), spec["width"], spec["height"])
-
-
-# By a pack's `input["kind"]`. Each takes the picture and that `input`, and returns one sample.
-PREPARATIONS: dict[str, Callable[[np.ndarray, Mapping[str, Any]], np.ndarray]] = {
-    "pixels": pixels,
-    "lbp": lambda bgr, spec: kernels.lbp_histogram(_grey(bgr, spec)),
-    "ltrp": lambda bgr, spec: kernels.ltrp_histogram(_grey(bgr, spec)),
-}

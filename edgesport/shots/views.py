@@ -1,18 +1,29 @@
 """Tell which view a single picture shows."""
 
 import os
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from edgesport.errors import PackError
-from edgesport.kernels import check_bgr
+from edgesport.kernels import check_bgr, lbp_histogram, ltrp_histogram
 from edgesport.models.pack import load_pack
 from edgesport.models.session import Session
 from edgesport.results import ViewLabel
-from edgesport.shots.view_inputs import PREPARATIONS
+from edgesport.shots import field
+from edgesport.shots.view_inputs import grey, pixels
 
 TASK = "views"
 DEFAULT_MODEL = "views"
+
+# By a pack's `input["kind"]`. Each takes the picture and that `input`, and returns one sample.
+PREPARATIONS: dict[str, Callable[[np.ndarray, Mapping[str, Any]], np.ndarray]] = {
+    "pixels": pixels,
+    "lbp": lambda bgr, spec: lbp_histogram(grey(bgr, spec)),
+    "ltrp": lambda bgr, spec: ltrp_histogram(grey(bgr, spec)),
+    field.KIND: field.field_features,
+}
 
 
 class ViewClassifier:

@@ -163,6 +163,10 @@ def test_the_default_model_knows_plain_cases_however_they_are_framed(default, dr
     assert [default.classify(p).view for p in (picture, portrait, letterboxed)] == [view] * 3
 
 
+def test_the_field_pack_runs_on_a_single_picture():
+    assert ViewClassifier("field-svm").classify(far_pitch()).view == "long"
+
+
 def test_the_default_pack_is_int8_and_says_what_it_learnt_from(default):
     manifest = json.loads((default.pack.folder / "pack.json").read_text())
     assert default.labels == VIEWS

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edgesport.shots.view_inputs import PREPARATIONS
+from edgesport.shots.views import PREPARATIONS
 from tools.train.views.frames import Frames
 
 SEED = 0
