@@ -15,6 +15,10 @@ def shots(
     model: Annotated[
         str, typer.Option(metavar="NAME", help="views, field-svm, or a pack's folder.")
     ] = "views",
+    shirts: Annotated[
+        str | None,
+        typer.Option(metavar="COLOURS", help="For field-svm: red,white. Default: estimated."),
+    ] = None,
     as_json: Json = False,
     threads: Threads = None,
 ) -> None:
@@ -23,18 +27,20 @@ def shots(
 
     images = [is_image_name(file) for file in files]
     if all(images):
-        _label_images(files, model, as_json, threads)
+        _label_images(files, model, shirts, as_json, threads)
     elif any(images):
         raise ArgumentError("Give either the files of one video, or images, but not both.")
     else:
-        _list_shots(files, model, as_json, threads)
+        _list_shots(files, model, shirts, as_json, threads)
 
 
-def _list_shots(videos: list[str], model: str, as_json: bool, threads: int | None) -> None:
+def _list_shots(
+    videos: list[str], model: str, shirts: str | None, as_json: bool, threads: int | None
+) -> None:
     from edgesport.shots.find import find_shots
 
     with progress_bar() as progress:
-        found = find_shots(videos, model=model, threads=threads, progress=progress)
+        found = find_shots(videos, model=model, shirts=shirts, threads=threads, progress=progress)
     if as_json:
         print_json(document(duration=found[-1].end, shots=found))
         return
@@ -47,14 +53,16 @@ def _list_shots(videos: list[str], model: str, as_json: bool, threads: int | Non
     )
 
 
-def _label_images(paths: list[str], model: str, as_json: bool, threads: int | None) -> None:
+def _label_images(
+    paths: list[str], model: str, shirts: str | None, as_json: bool, threads: int | None
+) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     from edgesport.media.decode import thread_count
     from edgesport.media.images import read_image
     from edgesport.shots.views import ViewClassifier
 
-    classifier = ViewClassifier(model)
+    classifier = ViewClassifier(model, shirts=shirts)
     with progress_bar() as progress, ThreadPoolExecutor(thread_count(threads)) as pool:
         labels = pool.map(lambda path: classifier.classify(read_image(path)), paths)
         found = list(zip(paths, track(labels, len(paths), "Labelling", progress), strict=True))

@@ -9,9 +9,11 @@ from edgesport.errors import MediaError
 from edgesport.media.decode import decode_frames, thread_count
 from edgesport.media.display import Frame
 from edgesport.media.recording import Recording, VideoPaths
+from edgesport.media.sampling import sample_frames
 from edgesport.progress import Progress
 from edgesport.results import Shot, Span
 from edgesport.shots.cuts import cuts_in
+from edgesport.shots.field import COLOUR_FRAMES, Shirts
 from edgesport.shots.survey import Survey, pixels_in, survey
 from edgesport.shots.views import DEFAULT_MODEL, ViewClassifier
 
@@ -26,26 +28,19 @@ def find_shots(
     video: VideoPaths,
     *,
     model: str | os.PathLike[str] = DEFAULT_MODEL,
+    shirts: Shirts | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> list[Shot]:
     """Return every shot of a video, or of several files that are chapters of one recording.
 
-    `model` is a built-in view model or a pack's folder. The shots cover the whole recording.
+    `model` is a built-in view model or a pack's folder, and `shirts` the teams' colours for
+    `field-svm`. The shots cover the whole recording.
     """
-    return shots_of(Recording(video), model=model, threads=threads, progress=progress)
-
-
-def shots_of(
-    recording: Recording,
-    *,
-    model: str | os.PathLike[str] = DEFAULT_MODEL,
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> list[Shot]:
-    """Do as `find_shots` does, for a recording that is already indexed."""
     threads = thread_count(threads)
-    classifier = ViewClassifier(model)
+    classifier, recording = ViewClassifier(model, shirts=shirts), Recording(video)
+    if classifier.reads_colours:
+        classifier.learn_colours(_spread_pictures(recording, threads))
     views: dict[int, np.ndarray] = {}  # by frame; the decoding threads add to it
     spans = [Span(0.0, recording.duration)]
     if pixels_in(recording) > CHEAP_PIXELS:
@@ -74,6 +69,12 @@ def doubtful_spans(samples: Survey) -> list[Span]:
     """Return the parts of a surveyed recording that may hold a boundary."""
     gaps = np.flatnonzero(samples.cut_chance >= LEAST_CHANCE)
     return [Span(samples.times[gap], samples.times[gap + 1] + CONTEXT) for gap in gaps]
+
+
+def _spread_pictures(recording: Recording, threads: int) -> list[np.ndarray]:
+    gap = recording.duration / COLOUR_FRAMES
+    frames = sample_frames(recording, gap, 2 * gap)
+    return list(decode_frames(recording, frames, Frame.picture, threads=threads))
 
 
 def _unseen(recording: Recording, edges: np.ndarray, views: dict[int, np.ndarray]) -> np.ndarray:

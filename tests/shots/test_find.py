@@ -3,19 +3,23 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from edgesport.errors import ArgumentError
 from edgesport.media.display import Frame
 from edgesport.media.recording import Recording
 from edgesport.shots import find, survey
 from edgesport.shots.find import find_shots
+from tests import pitches
 from tests.shots.edits import RATE, dissolve, edit, film, join, logo, shot, wipe
+from tests.videos import make_video
 
 
 class ByBrightness:
     """Stands in for a view model, so that each frame's view is known."""
 
     labels = ("dark", "light")
+    reads_colours = False
 
-    def __init__(self, *_):
+    def __init__(self, model, shirts):
         pass
 
     def probabilities(self, bgr):
@@ -91,3 +95,14 @@ def test_cuts_on_either_side_of_damage_keep_their_times(tmp_path, way):
     shots = find_shots(path)
     assert [start for start in starts(shots) if not 150 <= start <= 250] == [0, 70, 330]
     assert shots[-1].end == pytest.approx(400 / RATE)
+
+
+def test_field_svm_learns_a_clay_court_from_the_video_and_takes_shirts(tmp_path):
+    views, pictures = zip(*(pitches.match((60, 100, 190))[n] for n in (0, 4, 1, 3, 2)), strict=True)
+    path = tmp_path / "clay.mp4"
+    make_video(path, 10, size=(320, 180), draw=lambda number, _: pictures[number // 50], sound=None)
+    shots = find_shots(path, model="field-svm", shirts="blue, Purple")
+    middles = np.searchsorted([shot.end for shot in shots], [1, 3, 5, 7, 9])
+    assert tuple(shots[number].view for number in middles) == views
+    with pytest.raises(ArgumentError, match="for field-svm"):
+        find_shots(path, shirts="blue")

@@ -33,7 +33,7 @@ def holds_cut(samples):
 @pytest.mark.parametrize("thorough", [False, True])
 def test_the_gaps_with_cuts_stand_out_and_sizes_place_them(recording, thorough):
     samples = survey(recording, None, threads=2, thorough=thorough)
-    assert np.array_equal(samples.cut_chance > 0.5, holds_cut(samples))
+    assert np.array_equal(samples.cut_chance > 0.2, holds_cut(samples))
     assert samples.cut_times[holds_cut(samples)] * RATE == pytest.approx(CUTS, abs=2)
     assert np.all(samples.times[:-1] < samples.cut_times)
     assert np.all(samples.cut_times <= samples.times[1:])

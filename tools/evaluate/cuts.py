@@ -16,7 +16,7 @@ from edgesport.media.decode import decode_frames, thread_count
 from edgesport.media.recording import Recording
 from edgesport.results import Span, merge_spans
 from edgesport.shots.cuts import cuts_in
-from edgesport.shots.find import doubtful_spans, shots_of
+from edgesport.shots.find import doubtful_spans, find_shots
 from edgesport.shots.survey import survey
 from tools.labels import read_table
 from tools.train.cuts.footage import LABELLED_SPORTS
@@ -72,7 +72,8 @@ def tally(reported: Iterable[int], truth: Sequence[Boundary], tolerance: int) ->
 
 
 def listed_cuts(recording: Recording) -> list[int]:
-    return [recording.frame_from(shot.start) for shot in shots_of(recording)[1:]]
+    shots = find_shots([file.path for file in recording.files])
+    return [recording.frame_from(shot.start) for shot in shots[1:]]
 
 
 def peer_cuts(program: Path, detector: str, video: Path) -> list[int]:

@@ -71,14 +71,14 @@ def svm_graph(features: np.ndarray, targets: np.ndarray, settings: Settings) -> 
     """Fit a cubic SVM to each pair of views in the field (eq. 5), and add both rules (eq. 6)."""
     from sklearn.svm import SVC
 
-    from tools.train.views.classical import _graph, _standardise
+    from tools.train.views.classical import feature_graph, standardise
 
     in_field = features[:, GRASS] > settings.least_grass
     taught = in_field & (targets != OUT_OF_FIELD)
     rows, views = features[taught], targets[taught]
     if missing := [VIEWS[view] for view in range(OUT_OF_FIELD) if view not in views]:
         raise ArgumentError(f"Too few training frames of {', '.join(missing)} show the field.")
-    scaled = _standardise(rows).astype(float)
+    scaled = standardise(rows).astype(float)
     scaled[:, : settings.first_feature] = 0
     gamma = KERNEL_SCALE / (rows.shape[1] - settings.first_feature)
     duals, intercepts = np.zeros((len(rows), len(PAIRS))), np.zeros(len(PAIRS))
@@ -91,7 +91,7 @@ def svm_graph(features: np.ndarray, targets: np.ndarray, settings: Settings) -> 
         intercepts[index] = machine.intercept_[0]
         sides[index, first, second - 1], sides[index, second, first] = SHARPNESS, -SHARPNESS
     support, near = duals.any(1), features[:, STRIPS] > settings.least_shirt
-    return _graph(
+    return feature_graph(
         SVM_STEPS,
         rows,
         support=gamma * scaled[support].T,
@@ -174,7 +174,7 @@ def fit_svm(
 
 def fit_ratio(frames: SourcedFrames, features: np.ndarray) -> tuple[bytes, dict[str, Any]]:
     """Return a graph for which more grass is a wider view, with the thresholds of best F1."""
-    from tools.train.views.classical import _graph
+    from tools.train.views.classical import feature_graph
 
     judged = _judged(frames)
     ratios, targets = features[0, judged], frames.targets[judged]
@@ -188,7 +188,7 @@ def fit_ratio(frames: SourcedFrames, features: np.ndarray) -> tuple[bytes, dict[
     )
     views = range(OUT_OF_FIELD, -1, -1)
     bands = np.array([_rule_shares(v, targets[answers(best) == v]) for v in views])
-    graph = _graph(
+    graph = feature_graph(
         RATIO_STEPS,
         ratios,
         thresholds=np.array(best),

@@ -56,7 +56,7 @@ def svm(features: np.ndarray, targets: np.ndarray, kernel: str) -> bytes:
     """Fit an SVM for each pair of labels (eq. 21, C = 1). The output is a softmax of the votes."""
     settings, kernel_steps = KERNELS[kernel]
     machine = SVC(**{"gamma": 1 / features.shape[1], **settings}, class_weight="balanced")
-    machine.fit(_standardise(features), targets)
+    machine.fit(standardise(features), targets)
     labels, support = len(machine.classes_), machine.support_vectors_
     owners = targets[machine.support_]
     pairs = list(combinations(range(labels), 2))
@@ -79,7 +79,7 @@ def svm(features: np.ndarray, targets: np.ndarray, kernel: str) -> bytes:
         scores = Add(votes, tie_breaks)
         shares = Softmax(scores)
     """
-    return _graph(
+    return feature_graph(
         steps,
         features,
         gamma=np.array([machine.gamma]),
@@ -97,7 +97,7 @@ def elm(features: np.ndarray, targets: np.ndarray) -> bytes:
     random, inputs = np.random.default_rng(SEED), features.shape[1]
     weights = random.normal(0, inputs**-0.5, (inputs, HIDDEN_NODES))
     biases = random.uniform(-1, 1, HIDDEN_NODES)
-    hidden = (1 + np.tanh((_standardise(features) @ weights + biases) / 2)) / 2
+    hidden = (1 + np.tanh((standardise(features) @ weights + biases) / 2)) / 2
     balanced = hidden.T * (np.bincount(targets).mean() / np.bincount(targets))[targets]
     normal = balanced @ hidden + RIDGE * np.eye(HIDDEN_NODES)
     outputs = SHARPNESS * np.linalg.solve(normal, balanced @ _one_hot(targets))
@@ -107,13 +107,13 @@ def elm(features: np.ndarray, targets: np.ndarray) -> bytes:
         scores = MatMul(hidden, outputs)
         shares = Softmax(scores)
     """
-    return _graph(steps, features, weights=weights, biases=biases, outputs=outputs)
+    return feature_graph(steps, features, weights=weights, biases=biases, outputs=outputs)
 
 
 def knn(features: np.ndarray, targets: np.ndarray) -> bytes:
     """Let the nearest frames vote."""
     steps = "shares = ReduceMean <axes = [0]> (votes)"
-    return _graph(FIND_NEIGHBOURS + steps, features, **_neighbours(features, targets))
+    return feature_graph(FIND_NEIGHBOURS + steps, features, **_neighbours(features, targets))
 
 
 def cdnn(features: np.ndarray, targets: np.ndarray) -> bytes:
@@ -136,7 +136,7 @@ def cdnn(features: np.ndarray, targets: np.ndarray) -> bytes:
         shares = LpNormalization <p = 1> (steadiness)
     """
     constants = _neighbours(features, targets) | {"one": np.ones(1), "tiny": np.array([1e-9])}
-    return _graph(FIND_NEIGHBOURS + steps, features, **constants)
+    return feature_graph(FIND_NEIGHBOURS + steps, features, **constants)
 
 
 CLASSIFIERS: dict[str, Callable[[np.ndarray, np.ndarray], bytes]] = {
@@ -157,7 +157,7 @@ def _spread(features: np.ndarray) -> np.ndarray:
     return np.where(features.std(0) < LEAST_SPREAD, 1, features.std(0))
 
 
-def _standardise(features: np.ndarray) -> np.ndarray:
+def standardise(features: np.ndarray) -> np.ndarray:
     return (features - features.mean(0)) / _spread(features)
 
 
@@ -167,7 +167,7 @@ def _one_hot(targets: np.ndarray) -> np.ndarray:
 
 def _neighbours(features: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarray]:
     """The least |x - r| is the greatest x . r - |r|^2 / 2, which is one matrix product."""
-    rows = _standardise(features)
+    rows = standardise(features)
     return {
         "columns": rows.T,
         "half_squares": (rows**2).sum(1) / 2,
@@ -177,7 +177,7 @@ def _neighbours(features: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarr
     }
 
 
-def _graph(steps: str, features: np.ndarray, **constants: np.ndarray) -> bytes:
+def feature_graph(steps: str, features: np.ndarray, **constants: np.ndarray) -> bytes:
     """Return a graph whose `steps`, in ONNX's text form, lead from standardised `x` to `shares`."""
     model = onnx.parser.parse_model(f"""
         <ir_version: {IR_VERSION}, opset_import: ["": {OPSET}]>
