@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edgesport.cli.terminal import Json, Threads, clock, print_json, print_table, progress_bar, say
+from edgesport.cli.terminal import (
+    Json,
+    Threads,
+    clock,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    say_damage,
+)
 
 if TYPE_CHECKING:
     from edgesport.highlights.summary import Summary
@@ -51,8 +60,8 @@ def highlights(
     from edgesport.highlights.find import find_highlights
     from edgesport.highlights.folder import default_folder, earlier_results
 
-    if output:
-        earlier_results(output, videos, force=force)  # Refuse before the work, not after it.
+    # Refuse before the work, not after it.
+    earlier_results(output or default_folder(videos[0]), videos, force=force)
     with progress_bar() as progress:
         summary = find_highlights(
             videos,
@@ -93,8 +102,6 @@ def _describe(summary: "Summary", folder: Path) -> None:
         say(f"Nothing stands out to {model}. Try {', or '.join(tries)}.")
     if summary.note:
         say(summary.note)
-    if damaged := summary.damaged:
-        lost = sum(span.length for span in damaged)
-        say(f"{clock(lost)} of the recording is damaged, first at {clock(damaged[0].start)}.")
+    say_damage(summary.damaged)
     videos = "reel.mp4, clips/ and " if found and found[0].clip else ""
     say(f"Wrote {videos}highlights.json in {folder}")

@@ -4,7 +4,15 @@ from typing import Annotated
 
 import typer
 
-from edgesport.cli.terminal import Json, Threads, clock, print_json, print_table, progress_bar
+from edgesport.cli.terminal import (
+    Json,
+    Threads,
+    clock,
+    print_json,
+    print_table,
+    progress_bar,
+    say_damage,
+)
 from edgesport.errors import ArgumentError
 from edgesport.progress import track
 from edgesport.results import document
@@ -37,12 +45,16 @@ def shots(
 def _list_shots(
     videos: list[str], model: str, shirts: str | None, as_json: bool, threads: int | None
 ) -> None:
+    from edgesport.media.recording import Recording
     from edgesport.shots.find import find_shots
 
     with progress_bar() as progress:
-        found = find_shots(videos, model=model, shirts=shirts, threads=threads, progress=progress)
+        recording = Recording(videos)
+        found = find_shots(
+            recording, model=model, shirts=shirts, threads=threads, progress=progress
+        )
     if as_json:
-        print_json(document(duration=found[-1].end, shots=found))
+        print_json(document(duration=recording.duration, damaged=recording.damaged, shots=found))
         return
     print_table(
         ("#", "Start", "End", "Confidence", "View"),
@@ -51,6 +63,7 @@ def _list_shots(
             for number, s in enumerate(found, 1)
         ),
     )
+    say_damage(recording.damaged)
 
 
 def _label_images(

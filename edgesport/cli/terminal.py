@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from edgesport.progress import Progress
+from edgesport.results import Span
 
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON, and nothing else.")]
 Threads = Annotated[int | None, typer.Option(metavar="N", help="Threads to use. Default: all.")]
@@ -41,6 +42,12 @@ def clock(seconds: float, decimals: int = 1) -> str:
 
 def say(text: str) -> None:
     print(_printable(text))
+
+
+def say_damage(damaged: Sequence[Span]) -> None:
+    if damaged:
+        lost = sum(span.length for span in damaged)
+        say(f"{clock(lost)} of the recording is damaged, first at {clock(damaged[0].start)}.")
 
 
 def print_json(document: dict[str, Any]) -> None:

@@ -12,6 +12,7 @@ BURST_SECONDS = 0.5  # over which motion and sound are averaged
 LEAST_SPEED = 1.3  # pixels a step: 6% of the watched area's width in a second
 LEAST_RISE = 10.0  # dB
 WANDER = 1.0  # times the distance from the median to a quartile
+MOSTLY_SILENT, GATED_LEVEL = 0.75, -50.0  # a share of the time; dB that then count as normal
 SOUND_WITH_MOTION = 0.3  # the most that sound adds to a burst of motion, as a share of it
 SOUND_ALONE = 1.5  # the greatest strength that sound has by itself, where 1 stands out
 
@@ -62,6 +63,8 @@ def _motion_strength(motion: np.ndarray) -> np.ndarray:
 
 
 def _sound_strength(loudness: np.ndarray) -> np.ndarray:
+    if np.isnan(loudness).mean() > MOSTLY_SILENT:  # as behind a microphone's noise gate
+        loudness = np.fmax(loudness, GATED_LEVEL)
     # Talk and wind come and go all the time, so the usual rises count as wander.
     rise = loudness_rise(loudness, BURST_SECONDS)
     return rise / (LEAST_RISE + WANDER * normal_level(rise, NORMAL_SECONDS, 0.75))

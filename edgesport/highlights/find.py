@@ -19,16 +19,18 @@ from edgesport.media.recording import Recording, VideoPaths
 from edgesport.media.writing import can_copy, copy_points
 from edgesport.options import Region, parse_length, parse_region, parse_sensitivity
 from edgesport.progress import Progress
-from edgesport.results import Highlight, Span
+from edgesport.results import VIEWS, Highlight, Span
 from edgesport.shots.cuts import cuts_in
 from edgesport.shots.editing import is_edited
 from edgesport.signals.gather import gather_signals
-from edgesport.signals.grid import step_times
+from edgesport.signals.grid import Signals, step_times
 
 LIKELY_CUT = 0.5  # the chance from which a highlight may be planned to end on a cut
 CUT_SEARCH = 0.6  # seconds on either side of such an end that are decoded to find its frame
 # A shorter reel is quick to encode, and has no seconds to spare for reaching back to keyframes.
 SHORTEST_PADDED_REEL = 45.0
+# Edited footage of so many seconds with fewer long views is a compilation, not a match.
+SHORTEST_MATCH, LEAST_LONG_SHARE = 90.0, 0.05
 
 
 def find_highlights(
@@ -52,15 +54,16 @@ def find_highlights(
     seconds = None if length is None else parse_length(length)
     watched = None if region is None else parse_region(region)
     threshold, threads = parse_sensitivity(sensitivity), thread_count(threads)
-    scorer = _named_scorer(model, watched)
+    named = _named_scorer(model, watched)
     recording = Recording(video)
     if watched:
         _check_region(recording, watched)
-    if scorer is None:
-        scorer = BroadcastScorer() if is_edited(recording, threads) else ActionScorer()
+    if seconds is not None and seconds < recording.period:
+        raise ArgumentError(f"length is {length!r}, which is less than one frame.")
 
-    signals = gather_signals(
-        recording, scorer.signals, region=watched, threads=threads, progress=progress
+    gather = partial(gather_signals, recording, region=watched, threads=threads, progress=progress)
+    scorer, signals = (
+        (named, gather(named.signals)) if named else _suited(recording, gather, threads)
     )
     choose = partial(
         select, scorer.score(signals), scorer.pacing, length=seconds, threshold=threshold
@@ -92,6 +95,20 @@ def _named_scorer(model: str | os.PathLike[str], region: Region | None) -> Score
     if region:
         raise ArgumentError(f"A region is for the action model; {model} reads the whole picture.")
     return scorer
+
+
+def _suited(
+    recording: Recording, gather: Callable[[frozenset[str]], Signals], threads: int
+) -> tuple[Scorer, Signals]:
+    """Return the scorer that suits the footage, and its signals."""
+    if is_edited(recording, threads):
+        broadcast = BroadcastScorer()
+        signals = gather(broadcast.signals)
+        long_share = np.mean(signals["views"].argmax(axis=1) == VIEWS.index("long"))
+        if recording.duration < SHORTEST_MATCH or long_share >= LEAST_LONG_SHARE:
+            return broadcast, signals
+    action = ActionScorer()
+    return action, gather(action.signals)
 
 
 def _check_region(recording: Recording, region: Region) -> None:

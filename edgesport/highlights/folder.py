@@ -1,6 +1,7 @@
 """The folder of results: what it holds, and how an earlier run's is kept safe."""
 
 import itertools
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -36,8 +37,11 @@ def default_folder(video: str) -> Path:
 def earlier_results(folder: Path, inputs: Iterable[str], *, force: bool) -> list[Path]:
     """Return the results that a folder already holds, refusing them unless they may be replaced."""
     with writing(folder):
-        if folder.exists() and not folder.is_dir():
-            raise OutputError(f"{folder} is a file, not a folder.")
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        if not nearest.is_dir():
+            raise OutputError(f"{nearest} is a file, not a folder.")
+        if not os.access(nearest, os.W_OK):
+            raise OutputError(f"{nearest} cannot be written to. Choose another folder.")
         clips = [path for path in (folder / CLIPS).glob("*") if CLIP_NAME.fullmatch(path.name)]
         results = [path for path in (folder / REEL, folder / DOCUMENT, *clips) if path.exists()]
     if results and not force:

@@ -1,6 +1,7 @@
 """Turn a score curve into whole highlights that fit a length."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from edgesport.signals.grid import STEP, steps_in
 REASON_HOLDS = 0.5  # the evidence from which a reason is given
 CUT_REACH = 0.5  # the share of a follow-through by which it may grow to end on a cut
 MARGIN_WORTH = 0.5  # of a moment's score: what its full lead-in and follow-through compete with
+COMPANION = 0.7  # of the threshold; such a moment is part of one that stands out just beside it
 TRIM_TRIES = 20
 
 
@@ -74,7 +76,9 @@ def select(
     takes all of every moment that reaches `threshold`.
     """
     lowest = threshold if length is None else threshold * pacing.floor / STANDS_OUT
-    moments = list(find_moments(scores.curve, pacing, lowest))
+    every = list(find_moments(scores.curve, pacing, min(lowest, COMPANION * threshold)))
+    moments = [moment for moment in every if moment.score >= lowest]
+    companions = sorted(every[len(moments) :], key=lambda moment: moment.peak)
     reel = _Reel(edges, pacing.merge_gap, math.inf if length is None else length)
     offers = [(moment.score, False, moment) for moment in moments]
     offers += [(moment.score * MARGIN_WORTH, True, moment) for moment in moments]
@@ -83,7 +87,7 @@ def select(
         if not margins and _admit(reel, moment, pacing, edges):
             kept.add(moment)
         elif margins and moment in kept:
-            _widen(reel, moment, pacing, edges)
+            _widen(reel, moment, _with_companions(moment, companions, pacing), pacing, edges)
     return [_highlight(part, scores) for part in reel.parts]
 
 
@@ -104,11 +108,19 @@ def _admit(reel: _Reel, moment: Moment, pacing: Pacing, edges: Edges) -> bool:
     return False
 
 
-def _widen(reel: _Reel, moment: Moment, pacing: Pacing, edges: Edges) -> None:
+def _with_companions(moment: Moment, companions: list[Moment], pacing: Pacing) -> Span:
+    """Return the time of a moment, and of the lesser ones that its margins would reach."""
+    reach = moment.start - pacing.lead_in.wanted, moment.end + pacing.follow_through.wanted
+    first, stop = (bisect(companions, time, key=lambda other: other.peak) for time in reach)
+    near = [moment, *companions[first:stop]]
+    return Span(min(each.start for each in near), max(each.end for each in near))
+
+
+def _widen(reel: _Reel, moment: Moment, whole: Span, pacing: Pacing, edges: Edges) -> None:
     after = pacing.follow_through
-    reach = Span(moment.end + after.least, moment.end + (1 + CUT_REACH) * after.wanted)
-    end = edges.cut_near(moment.end + after.wanted, reach)
-    reel.add(Span(moment.start - pacing.lead_in.wanted, end), moment)
+    reach = Span(whole.end + after.least, whole.end + (1 + CUT_REACH) * after.wanted)
+    end = edges.cut_near(whole.end + after.wanted, reach)
+    reel.add(Span(whole.start - pacing.lead_in.wanted, end), moment)
 
 
 def _highlight(part: _Part, scores: Scores) -> Highlight:

@@ -95,7 +95,7 @@ class Summary:
             with writing(folder / DOCUMENT):
                 text = json.dumps(saved.to_dict(), indent=2) + "\n"
                 temporary[folder / DOCUMENT].write_text(text, encoding="utf-8")
-        for path in stale:
+        for path in () if no_video else stale:
             with writing(path):
                 path.unlink()
         return saved

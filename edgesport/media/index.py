@@ -1,4 +1,4 @@
-"""What a file's video packets tell without being decoded: times, sizes, keyframes, damage."""
+"""What a file's video packets tell without being decoded: times, sizes and keyframes."""
 
 from array import array
 from dataclasses import dataclass
@@ -9,14 +9,12 @@ from av.container import InputContainer
 
 from edgesport.errors import MediaError
 from edgesport.media.container import demux
-from edgesport.results import Span
 
 KEY, HIDDEN, BROKEN, NEW_HEADER = 1, 2, 4, 8  # bits of a packet's flags
 NO_TIME = -(2**63)
 DEFAULT_PERIOD = 1 / 25  # seconds a frame, for a stream that states no times and no rate
 LONGEST_REORDER = 20  # frames by which a timestamp may fall back without the clock having jumped
 LONGEST_PAUSE = 3600.0  # seconds between frames; more is a jump of the clock
-SHORTEST_LOSS = 0.5  # seconds without a frame that count as lost, in a file that has no index
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,7 +34,6 @@ class PacketIndex:
     # From each of these positions on, what turns the file's own clock into `times`.
     clock_positions: np.ndarray
     clock_shifts: np.ndarray
-    damaged: tuple[Span, ...]
 
     @property
     def one_header(self) -> bool:
@@ -77,11 +74,6 @@ def build_index(container: InputContainer, stream: av.VideoStream, name: str) ->
     last_period = last_ticks * tick if period / 2 <= last_ticks * tick <= period * 2 else period
     duration = float(times[shown[-1]] + last_period)
 
-    damaged = _broken_spans(times, flags, duration)
-    if "mov" not in container.format.name:
-        damaged += _gaps(times[shown], period)
-    elif len(stream.index_entries) > len(times):
-        damaged.append(Span(duration, duration + (len(stream.index_entries) - len(times)) * period))
     return PacketIndex(
         times=times,
         sizes=sizes,
@@ -94,7 +86,6 @@ def build_index(container: InputContainer, stream: av.VideoStream, name: str) ->
         ordered=ordered,
         clock_positions=np.maximum.accumulate(positions)[jumps],
         clock_shifts=shifts - origin,
-        damaged=tuple(damaged),
     )
 
 
@@ -188,20 +179,3 @@ def _clock_jumps(clock: np.ndarray, period: float) -> tuple[np.ndarray, np.ndarr
     starts = np.concatenate([[0], jumps])
     earliest, latest = np.minimum.reduceat(clock, starts), np.maximum.reduceat(clock, starts)
     return jumps, np.concatenate([[0.0], np.cumsum(latest[:-1] + period - earliest[1:])])
-
-
-def _broken_spans(times: np.ndarray, flags: np.ndarray, duration: float) -> list[Span]:
-    """A broken packet spoils the pictures up to the next sound keyframe."""
-    broken = np.flatnonzero(flags & BROKEN)
-    keys = np.flatnonzero(flags & (KEY | BROKEN) == KEY)
-    ends = np.append(times[keys], duration)[np.searchsorted(keys, broken)]
-    return [
-        Span(max(0.0, float(start)), float(end))
-        for start, end in zip(times[broken], ends, strict=True)
-        if end > max(0.0, start)
-    ]
-
-
-def _gaps(times: np.ndarray, period: float) -> list[Span]:
-    before = np.flatnonzero(np.diff(times) > max(SHORTEST_LOSS, 5 * period))
-    return [Span(float(times[n] + period), float(times[n + 1])) for n in before]

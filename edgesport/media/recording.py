@@ -33,7 +33,11 @@ class Recording:
         self.sizes = np.concatenate([i.sizes[i.shown] for i in indexes])  # bytes a frame
         self.keyframes = np.flatnonzero(np.concatenate([i.flags[i.shown] & KEY for i in indexes]))
         self.period = indexes[0].period
-        self._damaged = [Span(a + offset, b + offset) for i, offset in placed for a, b in i.damaged]
+        self._damaged = [
+            Span(start + offset, end + offset)
+            for file, offset in zip(self.files, self.offsets, strict=True)
+            for start, end in file.damaged
+        ]
 
     @property
     def sources(self) -> tuple[Source, ...]:

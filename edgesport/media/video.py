@@ -18,9 +18,11 @@ from edgesport.media.container import (
     sound_stream,
     video_stream,
 )
+from edgesport.media.damage import find_damage
 from edgesport.media.display import Display
 from edgesport.media.index import PacketIndex, build_index
 from edgesport.media.tables import TableFile, Tables, read_tables
+from edgesport.results import Span
 
 LARGEST_SIDE = 8192  # pixels; the limit is on the area of such a square
 LONGEST_VIDEO = 48  # hours
@@ -37,6 +39,7 @@ class VideoFile:
     codec: str  # of the pictures, by FFmpeg's name
     display: Display
     index: PacketIndex
+    damaged: tuple[Span, ...]
     tables: Tables | None
     has_sound: bool
 
@@ -55,13 +58,14 @@ class VideoFile:
             stream = video_stream(container, name)
             read_only(container, stream)
             index = build_index(container, stream, name)
+            damaged = find_damage(container, stream, index)
         _return_freed_memory()
         if index.duration > LONGEST_VIDEO * 3600:
             hours = index.duration / 3600
             raise MediaError(f"{name} lasts {hours:.0f} hours, and the limit is {LONGEST_VIDEO}.")
         if not (index.ordered and index.one_header and len(index.clock_shifts) == 1):
             tables = None
-        return cls(name, os.fspath(file), size, codec, display, index, tables, has_sound)
+        return cls(name, os.fspath(file), size, codec, display, index, damaged, tables, has_sound)
 
     def open(self) -> InputContainer:
         self._check_unchanged()

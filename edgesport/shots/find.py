@@ -25,7 +25,7 @@ UNSURE_EDGE = 0.25  # seconds at either end of a shot, that may be part of a tra
 
 
 def find_shots(
-    video: VideoPaths,
+    video: VideoPaths | Recording,
     *,
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     shirts: Shirts | None = None,
@@ -38,7 +38,8 @@ def find_shots(
     `field-svm`. The shots cover the whole recording.
     """
     threads = thread_count(threads)
-    classifier, recording = ViewClassifier(model, shirts=shirts), Recording(video)
+    classifier = ViewClassifier(model, shirts=shirts)
+    recording = video if isinstance(video, Recording) else Recording(video)
     if classifier.reads_colours:
         classifier.learn_colours(_spread_pictures(recording, threads))
     views: dict[int, np.ndarray] = {}  # by frame; the decoding threads add to it

@@ -22,6 +22,7 @@ DARKNESS = 16  # grey levels added before dividing, so that noise in shadows is 
 EVEN_GREY = 110
 LEAST_CONTRAST = 3.0  # grey levels; flatter blocks say nothing about the camera
 FEWEST_BLOCKS = 9  # that the camera's movement can be told from
+RIM_SHIFT = 0.5  # pixels of camera movement from which the rim of the picture is left out
 STEADY = 0.1  # pixels of camera movement that need no undoing
 # A block has changed once it differs by more than: a constant, in grey levels; a multiple of the
 # median block's difference, which is noise; and a share of its contrast, which is misalignment.
@@ -70,7 +71,7 @@ class MotionMeter:
         shape = earlier.grey.shape
         if shape != later.grey.shape or min(shape) < COARSE_FACTOR * BLOCK_SIZE:
             return Movement(math.nan, math.nan)
-        motion = _without_camera(earlier.even, later.even)
+        motion, shift = _without_camera(earlier.even, later.even)
         noise = float(np.median(motion.still_error))
         if noise > UNRELATED:
             return Movement(math.nan, math.nan)
@@ -84,7 +85,12 @@ class MotionMeter:
             ]
         )
         floor = CHANGE_FLOOR + CHANGE_NOISE * noise + CHANGE_CONTRAST * motion.contrast
-        changed = np.clip(difference / floor - 1, 0, 1)[self._watched]
+        changed = np.clip(difference / floor - 1, 0, 1)
+        if shift > RIM_SHIFT:
+            # At the rim, the two pictures' light was judged from different parts of the scene.
+            rim = math.ceil((shift + LIGHT_WINDOW[0] / 2) / BLOCK_SIZE)
+            changed[:rim] = changed[-rim:] = changed[:, :rim] = changed[:, -rim:] = 0
+        changed = changed[self._watched]
         distances = np.linalg.norm(motion.vectors[self._watched] * (SIDEWAYS, 1), axis=2)
         blocks = float(changed.sum())
         return Movement(float((changed * distances).sum()) / (blocks + STILL_BLOCKS), blocks)
@@ -102,24 +108,28 @@ def _block_difference(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
     return kernels.shrink(difference, BLOCK_SIZE, BLOCK_SIZE)
 
 
-def _without_camera(earlier: np.ndarray, later: np.ndarray) -> kernels.BlockMotion:
-    """Match blocks after undoing the movement that most of the picture shares."""
+def _without_camera(earlier: np.ndarray, later: np.ndarray) -> tuple[kernels.BlockMotion, float]:
+    """Match blocks after undoing the movement that most of them share, and return its size."""
     small = (kernels.shrink(picture, COARSE_FACTOR, COARSE_FACTOR) for picture in (earlier, later))
     coarse = kernels.block_motion(next(small), next(small), SEARCH_RADIUS)
     pan = np.round(np.median(coarse.vectors, axis=(0, 1)) * COARSE_FACTOR)
     shifted = _undo(np.column_stack([np.eye(2), pan]), later, earlier) if pan.any() else later
     motion = kernels.block_motion(earlier, shifted, SEARCH_RADIUS)
     textured = motion.contrast > LEAST_CONTRAST
+    panned = float(np.abs(pan).max())
     if textured.sum() < FEWEST_BLOCKS:
-        return motion
+        return motion, panned
     centres = (np.argwhere(textured)[:, ::-1] * BLOCK_SIZE + (BLOCK_SIZE - 1) / 2).astype("f4")
     camera, _ = cv2.estimateAffine2D(
         centres, centres + motion.vectors[textured], ransacReprojThreshold=0.5, maxIters=100
     )
-    if camera is None or np.abs(centres @ camera[:, :2].T + camera[:, 2] - centres).max() < STEADY:
-        return motion
+    rest = (
+        0.0 if camera is None else np.abs(centres @ camera[:, :2].T + camera[:, 2] - centres).max()
+    )
+    if rest < STEADY:
+        return motion, panned
     whole = camera + np.column_stack([np.zeros((2, 2)), pan])
-    return kernels.block_motion(earlier, _undo(whole, later, earlier), SEARCH_RADIUS)
+    return kernels.block_motion(earlier, _undo(whole, later, earlier), SEARCH_RADIUS), panned + rest
 
 
 def _undo(movement: np.ndarray, later: np.ndarray, earlier: np.ndarray) -> np.ndarray:

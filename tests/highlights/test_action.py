@@ -74,3 +74,10 @@ def test_flat_and_missing_sound_score_alike():
         for level in (-30.0, np.nan)
     )
     assert flat == pytest.approx(missing) and flat.max() > 0.7
+
+
+def test_a_burst_over_digital_silence_stands_out():
+    loudness = np.full(600, np.nan)
+    loudness[300:320] = -20
+    curve = ActionScorer().score({"motion": np.zeros(600), "loudness": loudness}).curve
+    assert curve[310] > 0.5 and not curve[:290].any()

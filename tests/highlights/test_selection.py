@@ -75,3 +75,7 @@ def test_the_padded_reel_never_exceeds_the_length(seed, length):
     assert all(earlier.end <= later.start for earlier, later in pairwise(written))
     assert all(0 <= h.start <= h.peak < h.end <= 200 for h in found)
     assert found or length < 2.5
+
+
+def test_a_lesser_moment_just_beside_one_that_stands_out_is_part_of_it():
+    assert spans({30: 0.9, 36: 0.4, 80: 0.4}) == [(25, 43)]

@@ -107,3 +107,10 @@ def test_many_calls_leave_threads_and_files_as_they_were(tmp_path):
         edgesport.find_highlights(path).write_reel(tmp_path / "reel.mp4", force=True)
         counts.append((threading.active_count(), len(list(Path("/dev/fd").iterdir()))))
     assert len(set(counts)) == 1
+
+
+def test_a_forced_run_without_video_leaves_the_videos(video, tmp_path):
+    edgesport.find_highlights(video).save(tmp_path)
+    before = set(files(tmp_path))
+    edgesport.find_highlights(video, length=2).save(tmp_path, force=True, no_video=True)
+    assert set(files(tmp_path)) == before

@@ -181,3 +181,15 @@ def test_stopping_early_leaves_no_thread_or_file_open(tmp_path):
     assert next(frames) == 0
     frames.close()
     assert (threading.active_count(), len(list(Path("/dev/fd").iterdir()))) == before
+
+
+def test_a_slow_stretch_of_a_variable_rate_is_no_damage(tmp_path):
+    times = np.cumsum([0, *[0.04] * 30, *[1.0] * 4, *[0.04] * 30, 3.0, *[0.04] * 30])
+    assert Recording(make_video(tmp_path / "a.mkv", times=times, sound=None).path).damaged == []
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.flv"])
+def test_a_tail_that_is_cut_off_is_listed(tmp_path, name):
+    path = make_video(tmp_path / name, 12).path
+    path.write_bytes(path.read_bytes()[: Recording(path).files[0].index.positions[150]])
+    assert Recording(path).damaged == [pytest.approx((6.0, 12.0), abs=0.1)]

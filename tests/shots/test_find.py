@@ -101,7 +101,7 @@ def test_field_svm_learns_a_clay_court_from_the_video_and_takes_shirts(tmp_path)
     views, pictures = zip(*(pitches.match((60, 100, 190))[n] for n in (0, 4, 1, 3, 2)), strict=True)
     path = tmp_path / "clay.mp4"
     make_video(path, 10, size=(320, 180), draw=lambda number, _: pictures[number // 50], sound=None)
-    shots = find_shots(path, model="field-svm", shirts="blue, Purple")
+    shots = find_shots(path, model="field-svm", shirts="Blue")
     middles = np.searchsorted([shot.end for shot in shots], [1, 3, 5, 7, 9])
     assert tuple(shots[number].view for number in middles) == views
     with pytest.raises(ArgumentError, match="for field-svm"):

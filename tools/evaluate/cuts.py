@@ -72,8 +72,7 @@ def tally(reported: Iterable[int], truth: Sequence[Boundary], tolerance: int) ->
 
 
 def listed_cuts(recording: Recording) -> list[int]:
-    shots = find_shots([file.path for file in recording.files])
-    return [recording.frame_from(shot.start) for shot in shots[1:]]
+    return [recording.frame_from(shot.start) for shot in find_shots(recording)[1:]]
 
 
 def peer_cuts(program: Path, detector: str, video: Path) -> list[int]:
