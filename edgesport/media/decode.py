@@ -15,6 +15,7 @@ from av.video.reformatter import VideoReformatter
 
 from edgesport.errors import ArgumentError
 from edgesport.media.display import Frame
+from edgesport.media.heap import return_freed_memory
 from edgesport.media.index import BROKEN, KEY, PacketIndex
 from edgesport.media.packets import PacketReader, open_packets
 from edgesport.media.recording import Recording
@@ -89,6 +90,7 @@ def decode_frames(
     holds hundreds of results at once, so it is for small ones.
     """
     wanted = np.unique(np.fromiter(frames, np.int64))
+    return_freed_memory()
     bounds = np.searchsorted(wanted, recording.first_frames)
     for number, file in enumerate(recording.files):
         own = wanted[bounds[number] : bounds[number + 1]] - recording.first_frames[number]
@@ -100,6 +102,8 @@ def decode_frames(
             decoders = _Decoders(recording, number, reader.stream, prepare, draft)
             paced = _with_sound(runs, file.index, heard)
             yield from _decode_runs(reader, decoders, paced, threads, ahead and len(runs) > 1)
+            del decoders
+        return_freed_memory()
 
 
 def _with_sound(runs: list[Run], index: PacketIndex, heard: Iterator[float]) -> Iterator[Run]:

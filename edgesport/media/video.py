@@ -1,6 +1,5 @@
 """One video file, and all that is known of it once its packets have been read."""
 
-import ctypes
 import os
 from dataclasses import dataclass
 from itertools import islice
@@ -21,6 +20,7 @@ from edgesport.media.container import (
 from edgesport.media.damage import find_damage
 from edgesport.media.display import Display
 from edgesport.media.index import PacketIndex, build_index
+from edgesport.media.heap import return_freed_memory
 from edgesport.media.tables import TableFile, Tables, read_tables
 from edgesport.results import Span
 
@@ -53,13 +53,13 @@ class VideoFile:
             display = _read_display(container, stream, name)
             has_sound = sound_stream(container) is not None
             tables = read_tables(container, name, size)
-        _return_freed_memory()
+        return_freed_memory()
         with open_container(name) as container:
             stream = video_stream(container, name)
             read_only(container, stream)
             index = build_index(container, stream, name)
             damaged = find_damage(container, stream, index)
-        _return_freed_memory()
+        return_freed_memory()
         if index.duration > LONGEST_VIDEO * 3600:
             hours = index.duration / 3600
             raise MediaError(f"{name} lasts {hours:.0f} hours, and the limit is {LONGEST_VIDEO}.")
@@ -82,12 +82,6 @@ class VideoFile:
         size = Path(self.path).stat().st_size
         if size < self.size or (self.tables and size > self.size):
             raise MediaError(f"{self.name} has changed since it was read.")
-
-
-def _return_freed_memory() -> None:
-    """Have glibc give back what a closed demuxer held, which decoding threads could not reuse."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def _read_display(container: InputContainer, stream: av.VideoStream, name: str) -> Display:
