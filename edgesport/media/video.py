@@ -19,8 +19,8 @@ from edgesport.media.container import (
 )
 from edgesport.media.damage import find_damage
 from edgesport.media.display import Display
-from edgesport.media.index import PacketIndex, build_index
 from edgesport.media.heap import return_freed_memory
+from edgesport.media.index import PacketIndex, build_index
 from edgesport.media.tables import TableFile, Tables, read_tables
 from edgesport.results import Span
 
