@@ -29,7 +29,7 @@ class ActionScorer:
         follow_through=Margin(0.3, 2.5),
         extent=0.85,
         longest_moment=20.0,
-        merge_gap=0.3,
+        merge_gap=1.0,
         floor=0.2,
     )
 
