@@ -1,6 +1,5 @@
 """A dilated temporal convolutional network (Lea et al., 2017), and its training."""
 
-import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from torch import nn
 
 from tools.soccernet import Match
 from tools.train.broadcast.examples import CELL, KINDS, SIDE_KINDS, example
+from tools.train.export import to_onnx
 
 WIDTH = 24
 DILATIONS = (1, 2, 4, 8, 16, 32, 24, 2)
@@ -87,18 +87,7 @@ def fit(matches: Sequence[Match], batches: int, seed: int) -> EditNetwork:
 
 def export(members: Sequence[EditNetwork]) -> bytes:
     """Return the members' ensemble as an ONNX graph that takes any number of cells."""
-    graph = io.BytesIO()
-    torch.onnx.export(
-        Ensemble(members).eval(),
-        (torch.zeros(1, 5, 64),),
-        graph,
-        input_names=["edit"],
-        output_names=["events"],
-        dynamic_axes={"edit": {2: "cells"}, "events": {2: "cells"}},
-        opset_version=17,
-        dynamo=False,
-    )
-    return graph.getvalue()
+    return to_onnx(Ensemble(members), torch.zeros(1, 5, 64), ("edit", "events"), free_axis=2)
 
 
 def _crops(total: int, goals: np.ndarray, rng: np.random.Generator) -> np.ndarray:

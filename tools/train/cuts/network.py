@@ -1,7 +1,5 @@
 """The two small networks, of frames and of gaps, and their training."""
 
-import io
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from edgesport.shots.boundaries import KINDS
+from tools.train.export import to_onnx
 
 CHANNELS = 48
 DILATIONS = (1, 2, 4, 8, 8, 1)
@@ -112,17 +111,5 @@ def _descend(
 
 def _export(network: nn.Module, example: Tensor) -> bytes:
     """Return the ONNX graph. Its input is like `example`, but of any length on axis 1."""
-    graph = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        torch.onnx.export(
-            nn.Sequential(network, nn.Softmax(dim=2)).eval(),
-            (example,),
-            graph,  # type: ignore[arg-type, unused-ignore]
-            input_names=["rows"],
-            output_names=["chances"],
-            dynamic_axes={"rows": {1: "length"}, "chances": {1: "length"}},
-            opset_version=17,
-            dynamo=False,
-        )
-    return graph.getvalue()
+    whole = nn.Sequential(network, nn.Softmax(dim=2))
+    return to_onnx(whole, example, ("rows", "chances"), free_axis=1)

@@ -2,7 +2,6 @@
 
 import copy
 import tempfile
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +11,12 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from edgesport.models.runtime import onnxruntime
+from tools.train.export import to_onnx
 
 # Networks read (pixel - PIXEL_ZERO) * PIXEL_SCALE, so pixels are their quantised input as they are.
 PIXEL_ZERO, PIXEL_SCALE = 128, 1 / 64
 # Sums of 7-bit weights cannot saturate on AVX2, so ONNX Runtime keeps its fastest kernels for them.
 WEIGHT_LIMIT = 64
-OPSET = 17
 INPUT = "centred"
 
 
@@ -72,20 +71,9 @@ def int8_graph(network: nn.Module, samples: Tensor, *, dense_layers: bool = Fals
 
 
 def _export(network: nn.Module, samples: Tensor) -> onnx.ModelProto:
-    whole = nn.Sequential(copy.deepcopy(network), nn.Softmax(1)).cpu().eval()
-    with tempfile.NamedTemporaryFile() as file, warnings.catch_warnings():
-        # The newer exporter takes ten times as long, and cannot write this opset.
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            whole,
-            (samples[:1].cpu().contiguous(),),
-            file.name,
-            input_names=[INPUT],
-            output_names=["probabilities"],
-            opset_version=OPSET,
-            dynamo=False,
-        )
-        return onnx.load(file.name)
+    whole = nn.Sequential(copy.deepcopy(network), nn.Softmax(1)).cpu()
+    graph = to_onnx(whole, samples[:1].cpu().contiguous(), (INPUT, "probabilities"))
+    return onnx.load_from_string(graph)
 
 
 def _prune(model: onnx.ModelProto) -> onnx.ModelProto:
