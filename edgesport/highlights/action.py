@@ -4,12 +4,11 @@ import numpy as np
 
 from edgesport.highlights.scorer import Margin, Pacing, Scores
 from edgesport.signals.grid import Signals
-from edgesport.signals.levels import NORMAL_SECONDS, normal_level, running_mean
+from edgesport.signals.levels import BURST_SECONDS, NORMAL_SECONDS, normal_level, running_mean
 from edgesport.signals.loudness import loudness_rise
 
-BURST_SECONDS = 0.5  # over which motion and sound are averaged
 # A burst stands out once it exceeds the normal level by this much, plus the usual wander.
-LEAST_SPEED = 1.3  # pixels a step: 6% of the watched area's width in a second
+LEAST_SPEED = 1.3  # pixels a step: 5% of the watched area's width in a second
 LEAST_RISE = 10.0  # dB
 WANDER = 1.0  # times the distance from the median to a quartile
 MOSTLY_SILENT, GATED_LEVEL = 0.75, -50.0  # a share of the time; dB that then count as normal

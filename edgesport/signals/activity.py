@@ -12,7 +12,7 @@ from edgesport.media.sound import Listener
 from edgesport.options import Region
 from edgesport.progress import Progress, track
 from edgesport.signals.grid import STEP, step_times, steps_in
-from edgesport.signals.levels import NORMAL_SECONDS, normal_level
+from edgesport.signals.levels import BURST_SECONDS, NORMAL_SECONDS, normal_level
 from edgesport.signals.loudness import LoudnessMeter, loudness_rise
 from edgesport.signals.motion import Glimpse, MotionMeter
 
@@ -25,7 +25,6 @@ QUIET_SPEED = (
 QUIET_CHANGE = (1.6, 3.0)  # the most blocks that differ across it: times the normal, plus so many
 QUIET_BYTES = 1.5  # the most that its packets exceed the normal size, as a factor
 QUIET_SOUND = 6.0  # the most dB above normal
-BURST_SECONDS = 0.5  # over which packet sizes and sound are averaged
 
 
 def motion_signal(

@@ -4,6 +4,7 @@ import numpy as np
 
 from edgesport.signals.grid import steps_in
 
+BURST_SECONDS = 0.5  # over which a burst is averaged, by the survey and the scorer alike
 NORMAL_SECONDS = 120.0  # the window in which a level counts as normal
 
 
